@@ -1,0 +1,37 @@
+# Needs only Python 3.11+ and make. uv is installed into .tools where it is not on PATH.
+PYTHON ?= python3
+UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
+BIN := .venv/bin
+
+.PHONY: demo test lint test-cluster test-wheel bench
+
+demo: .venv/.synced
+	$(BIN)/ghost demo
+
+test: .venv/.synced
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/.synced
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-cluster: $(UV)
+	$(UV) sync --locked --extra cluster
+	.ci/install-servers
+	$(BIN)/pytest -m cluster
+
+test-wheel: $(UV)
+	UV=$(UV) .ci/check-wheel
+
+bench: $(UV)
+	UV=$(UV) benchmarks/run $(ONLY)
+
+.venv/.synced: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --locked --inexact
+	touch $@
+
+.tools/bin/uv:
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv

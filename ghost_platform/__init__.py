@@ -1,0 +1,29 @@
+"""Learn where a league-average player would stand, and grade real players against it."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that `ghost --help` does not wait for pandas and numba.
+_HOMES = {
+    "GhostError": "errors",
+    "GhostGkDensity": "goalkeeper.densities",
+    "GhostGkModel": "api.model",
+    "GhostGkSettings": "goalkeeper.settings",
+    "Match": "tracking.match",
+    "add_ghost_gk": "api.ghosts",
+    "compute_ghost_gk": "api.ghosts",
+    "keeper_features": "api.ghosts",
+    "load_match": "providers.loading",
+    "plot_ghost": "api.plots",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Entry points for Python users. Model names are resolved here."""

@@ -1,0 +1,1 @@
+"""RFCDE and trees on plain arrays, with no sport in them."""

@@ -1,0 +1,1 @@
+"""Folds and scores for any model."""

@@ -1,0 +1,1 @@
+"""The goalkeeper ghost: samples, features, model and grades."""

@@ -1,0 +1,1 @@
+"""The NFL ghost: catches, models and play values."""

@@ -1,0 +1,1 @@
+"""Dagster definitions. An asset reads, calls one function, writes and attaches metadata."""

@@ -1,0 +1,1 @@
+"""Providers' files to matches."""

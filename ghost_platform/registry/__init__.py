@@ -1,0 +1,1 @@
+"""MLflow runs, registered models and promotion. It is handed its figures."""

@@ -1,0 +1,1 @@
+"""Simulated seasons whose truth is known."""

@@ -1,0 +1,1 @@
+"""The warehouse: Parquet partitions under a DuckDB catalog."""

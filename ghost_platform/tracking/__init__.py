@@ -1,0 +1,1 @@
+"""Matches, frames, geometry and kinematics."""

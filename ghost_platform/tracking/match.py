@@ -1,0 +1,43 @@
+"""One match in the provider-neutral form that everything downstream reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class MatchInfo:
+    """What is known of a match without reading its tracking. Names are keyed by id."""
+
+    match_id: str
+    provider: str = "frames"
+    kickoff: datetime | None = None
+    competition: str | None = None
+    season: str | None = None
+    round: str | None = None
+    pitch_length: float = 105.0
+    pitch_width: float = 68.0
+    home_team_id: str | None = None
+    away_team_id: str | None = None
+    team_names: Mapping[str, str] = field(default_factory=dict)
+    player_names: Mapping[str, str] = field(default_factory=dict)
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class Match:
+    """A validated match.
+
+    Attributes:
+        frames: One row per object per frame, sorted by period and time, with every column of the frames
+            schema. Positions are metres from a pitch corner.
+        events: Shots, goals and restarts, or None where they are unknown.
+        ends: `period_id`, `team_id` and `defends_far_goal` (the goal at x = pitch length).
+    """
+
+    info: MatchInfo
+    frames: pd.DataFrame
+    events: pd.DataFrame | None
+    ends: pd.DataFrame
