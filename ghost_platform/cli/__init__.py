@@ -1,0 +1,43 @@
+"""The `ghost` command."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from ghost_platform.errors import GhostError
+
+COMMANDS = ["demo", "run", "ui", "sql", "models", "score", "report", "inspect", "fetch", "simulate", "nfl"]
+
+
+class Ghost(click.Group):
+    """Imports a command when it is asked for, and shows bad input as one message."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS or not find_spec(f"{__name__}.{cmd_name}"):
+            return None
+        command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        if cmd_name in ("demo", "simulate") and find_spec(f"{__name__}.nfl"):
+            command.add_command(getattr(import_module(f"{__name__}.nfl"), f"{cmd_name}_nfl"), "nfl")
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader, such as `head`, has gone.
+        except (GhostError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Ghost, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="ghost-platform")
+def main() -> None:
+    """Learn where a league-average player would stand, and grade real players against it.
+
+    Start with `ghost demo`, or with `ghost run DATA_DIR` on your own matches.
+    """
