@@ -1,0 +1,78 @@
+"""Seeded soccer seasons whose truth is known: their fixtures, and their folders on disk."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ghost_platform.errors import InputError
+from ghost_platform.simulation.soccer_files import WRITERS
+from ghost_platform.simulation.soccer_match import SimulatedMatch, simulate_fixture
+from ghost_platform.simulation.soccer_settings import DEFAULT_HABITS, FileFormat, Habit, SeasonSettings
+
+TRUTH_FILE = "truth.json"
+
+
+def simulate_season(
+    *, habits: Mapping[int, Habit] = DEFAULT_HABITS, **settings: Any
+) -> Iterator[SimulatedMatch]:
+    """Yield a season's matches in order. More weeks leave the earlier ones as they were.
+
+    Args:
+        habits: Keepers' habits by team number, from 1. Pass `{}` for a league of identical keepers.
+        settings: Fields of `SeasonSettings`.
+    """
+    try:
+        season = SeasonSettings(**settings)
+    except ValidationError as error:
+        causes = (f"{cause['loc'][0]}={cause['input']!r}: {cause['msg']}" for cause in error.errors())
+        raise InputError(f"Cannot simulate with {'; '.join(causes)}.") from error
+    fixtures = _round_robin(season.teams)
+    for week in range(1, season.weeks + 1):
+        for slot in range(1, season.matches_per_week + 1):
+            yield simulate_fixture(season, week, slot, next(fixtures), habits)
+
+
+def simulate_match(**settings: Any) -> SimulatedMatch:
+    """The first match of the season that `simulate_season` gives for the same arguments."""
+    return next(simulate_season(**settings))
+
+
+def write_season(directory: Path | str, *, format: FileFormat = "frames", **settings: Any) -> list[Path]:
+    """Write a folder for each match of `simulate_season(**settings)`, and return the folders."""
+    return [write_match(match, directory, format) for match in simulate_season(**settings)]
+
+
+def write_match(match: SimulatedMatch, directory: Path | str, format: FileFormat = "frames") -> Path:
+    """Write a match and its truth to a folder named by its id. Only a simulated match is ever replaced."""
+    if format not in WRITERS:
+        raise InputError(f"Unknown format {format!r}: choose from {', '.join(WRITERS)}.")
+    folder = Path(directory) / match.info.match_id
+    truth_file = folder / TRUTH_FILE
+    folder.mkdir(parents=True, exist_ok=True)
+    if any(folder.iterdir()) and not truth_file.exists():
+        raise InputError(f"{folder} holds files that were not simulated. Choose another folder.")
+    truth = {
+        "habits": {keeper: habit._asdict() for keeper, habit in match.habits.items()},
+        "rushes": match.rushes.to_dict("records"),
+    }
+    truth_file.write_text(json.dumps(truth, indent=1), encoding="utf-8")
+    WRITERS[format](match, folder)
+    return folder
+
+
+def _round_robin(teams: int) -> Iterator[tuple[int, int]]:
+    """Endless (home, away) pairs by the circle method; team 0 is the bye of an odd league."""
+    circle = [*range(1, teams + 1), *[0] * (teams % 2)]
+    # Folded, so that the first round is 1 v 2, 3 v 4 and so on.
+    circle = circle[::2] + circle[:0:-2]
+    step = 1
+    while True:
+        for place in range(len(circle) // 2):
+            home, away = (circle[place], circle[-1 - place])[::step]
+            if home and away:
+                yield home, away
+        circle.insert(1, circle.pop())
+        step = -step
