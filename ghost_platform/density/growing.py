@@ -1,0 +1,151 @@
+"""Grows a random forest whose splits minimise the CDE loss on a cosine basis."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ghost_platform.density.lanes import aligned_zeros, padded
+from ghost_platform.density.parallel import map_threads
+from ghost_platform.density.splitting import MISSING_CODE, SCRATCH_ROWS, grow_tree
+from ghost_platform.density.trees import Trees
+from ghost_platform.errors import InputError
+
+# Bin edges come from at most about this many rows.
+_BINNING_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Bags:
+    """The bootstrap samples. Each is drawn again from the seed when asked for, so none is stored."""
+
+    n_rows: int
+    n_draws: int
+    seed: int
+
+    def counts(self, tree: int) -> np.ndarray:
+        """(n_rows,) how often the tree drew each row."""
+        drawn = np.random.default_rng([self.seed, tree]).integers(self.n_rows, size=self.n_draws)
+        return np.bincount(drawn, minlength=self.n_rows)
+
+    def out_of_bag(self, tree: int) -> np.ndarray:
+        """(n_rows,) True for the rows that the tree never saw."""
+        return self.counts(tree) == 0
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    trees: Trees
+    importances: np.ndarray  # (n_features,) each feature's share of the fall in CDE loss
+    bags: Bags
+
+
+def grow_forest(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    n_trees: int,
+    max_features: int | float | str | None = "sqrt",
+    min_samples_leaf: int = 5,
+    n_basis: int = 15,
+    max_samples: int | None = None,
+    random_state: int | np.random.RandomState | np.random.Generator | None = None,
+) -> Forest:
+    """Grow trees on features X (n, p), which may hold NaN, and a response y of shape (n,), (n, 1) or (n, 2).
+
+    Each tree draws n rows with replacement, or `max_samples` if that is fewer. A leaf holds at least
+    `min_samples_leaf` distinct rows of them. The basis spans the range of each axis of y.
+    """
+    features, response = np.asarray(X, np.float32), np.asarray(y, np.float64)
+    _check_data(features, response)
+    n_rows, n_features = features.shape
+    max_samples = n_rows if max_samples is None else max_samples
+    _check_count("n_trees", n_trees)
+    _check_count("min_samples_leaf", min_samples_leaf)
+    _check_count("n_basis", n_basis, least=2)
+    _check_count("max_samples", max_samples)
+    n_tried = _features_per_split(max_features, n_features)
+
+    random = np.random.default_rng(random_state)
+    bags = Bags(n_rows, min(n_rows, max_samples), int(random.integers(2**63)))
+    seeds = random.integers(2**32, size=n_trees)
+    codes, edges = _bin(features)
+    outer, inner = _basis_factors(response.reshape(n_rows, -1), n_basis)
+    gains = np.zeros((n_trees, n_features))
+
+    def grow(tree: int) -> tuple:
+        counts = bags.counts(tree)
+        rows = np.flatnonzero(counts > 0)
+        return grow_tree(
+            codes.take(rows, axis=1),
+            edges,
+            outer.take(rows, axis=0) * counts[rows, None].astype(np.float32),
+            inner.take(rows, axis=0, out=aligned_zeros(len(rows), inner.shape[1]), mode="clip"),
+            n_tried,
+            int(min_samples_leaf),
+            seeds[tree],
+            aligned_zeros(SCRATCH_ROWS, outer.shape[1], inner.shape[1]),
+            gains[tree],
+        )
+
+    trees = Trees.join(map_threads(grow, range(n_trees)), n_features)
+    return Forest(trees, gains.sum(axis=0) / (gains.sum() or 1), bags)
+
+
+def _check_data(features: np.ndarray, response: np.ndarray) -> None:
+    if features.ndim != 2 or features.size == 0:
+        raise InputError(f"X must be a table with rows and columns, got shape {features.shape}.")
+    n_rows = len(features)
+    if response.shape not in ((n_rows,), (n_rows, 1), (n_rows, 2)):
+        raise InputError(f"y must have shape ({n_rows},) or ({n_rows}, 2), got {response.shape}.")
+    if not np.isfinite(response).all():
+        raise InputError("y holds NaN or infinity. Drop those rows: only features may be missing.")
+
+
+def _check_count(name: str, value: int, least: int = 1) -> None:
+    if not isinstance(value, Integral) or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, got {value!r}.")
+
+
+def _features_per_split(max_features: int | float | str | None, n_features: int) -> int:
+    if max_features is None:
+        return n_features
+    if max_features == "sqrt":
+        return int(np.sqrt(n_features))
+    if isinstance(max_features, Integral) and int(max_features) >= 1:
+        return min(int(max_features), n_features)
+    if isinstance(max_features, Real) and 0 < float(max_features) <= 1:
+        return max(1, int(float(max_features) * n_features))
+    raise InputError(f"max_features must be 'sqrt', None, a count or a share up to 1, got {max_features!r}.")
+
+
+def _bin(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Codes (n_features, n) and edges, such that `code <= k` exactly where `x <= edges[feature, k]`."""
+    n_rows, n_features = features.shape
+    codes = np.empty((n_features, n_rows), np.uint16)
+    edges = np.full((n_features, MISSING_CODE - 1), np.inf, np.float32)
+    # A random sample, because a stride could fall in step with the order of the rows.
+    sample = np.random.default_rng(0).permutation(n_rows)[:_BINNING_ROWS]
+
+    def bin_feature(feature: int) -> None:
+        column = np.ascontiguousarray(features[:, feature])
+        values = np.unique(column[sample])
+        values = values[np.isfinite(values)]
+        middles = values[:-1] / 2 + values[1:] / 2
+        middles = middles[:: len(middles) // MISSING_CODE + 1]
+        edges[feature, : len(middles)] = middles
+        codes[feature] = np.where(np.isnan(column), MISSING_CODE, np.searchsorted(middles, column))
+
+    map_threads(bin_feature, range(n_features))
+    return codes, edges
+
+
+def _basis_factors(response: np.ndarray, n_basis: int) -> tuple[np.ndarray, np.ndarray]:
+    """The orthonormal cosine basis as `outer` (n, 1 or n_basis) times `inner` (n, whole lanes)."""
+    span = np.ptp(response, axis=0)
+    unit = (response - response.min(axis=0)) / np.where(span > 0, span, 1)
+    cosines = np.cos(unit.T.astype(np.float32)[:, :, None] * (np.pi * np.arange(n_basis, dtype=np.float32)))
+    cosines[:, :, 1:] *= np.sqrt(2)
+    outer = cosines[0] if len(cosines) == 2 else np.ones((len(response), 1), np.float32)
+    return outer, np.pad(cosines[-1], [(0, 0), (0, padded(n_basis) - n_basis)])

@@ -1,0 +1,53 @@
+"""Runs compiled `nogil` kernels on every core, safely from several Python threads and after a fork.
+
+Numba's own `parallel=True` is slow to compile, and its portable threading layers abort in one of those cases.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import numba
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_THREAD_NAME = "ghost-kernel"
+# More slices than threads, so that a core that is busy elsewhere does not hold up the rest.
+_SLICES_PER_THREAD = 4
+
+
+def thread_count() -> int:
+    """The cores that this process may use, or `NUMBA_NUM_THREADS` where that is set."""
+    return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+
+@cache
+def _pool(process_id: int) -> ThreadPoolExecutor:
+    """One pool for each process, because a forked child inherits none of its parent's threads."""
+    return ThreadPoolExecutor(thread_count(), thread_name_prefix=_THREAD_NAME)
+
+
+def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Apply `work` to each item on the shared threads, and return the results in order."""
+    items = list(items)
+    # A worker that waited for other workers could deadlock the pool.
+    nested = threading.current_thread().name.startswith(_THREAD_NAME)
+    if nested or len(items) < 2 or thread_count() == 1:
+        return [work(item) for item in items]
+    return list(_pool(os.getpid()).map(work, items))
+
+
+def map_slices(
+    work: Callable[[slice], Result], n_rows: int, min_rows: int = 256, max_rows: int | None = None
+) -> list[Result]:
+    """Apply `work` to consecutive slices that cover `n_rows`, and return the results in order.
+
+    Up to `min_rows` rows stay on the calling thread. `max_rows` bounds a slice, and so its scratch memory.
+    """
+    size = max(min_rows, -(-n_rows // (thread_count() * _SLICES_PER_THREAD)))
+    size = min(size, max_rows or size)
+    return map_threads(work, (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)))
