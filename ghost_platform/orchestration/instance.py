@@ -1,0 +1,53 @@
+"""Where Dagster keeps its state and runs its steps: in the warehouse and in one process, or on a cluster."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+import yaml
+
+from ghost_platform.errors import InputError
+from ghost_platform.storage.warehouse import Warehouse
+
+BROKER_VARIABLE = "GHOST_BROKER_URL"
+POSTGRES_VARIABLE = "GHOST_POSTGRES_URL"
+
+
+def dagster_home(warehouse: Warehouse) -> Path:
+    """The warehouse's DAGSTER_HOME. Its dagster.yaml is written once, and is then the user's to edit."""
+    on_postgres = POSTGRES_VARIABLE in os.environ
+    home = warehouse.root / ("dagster-cluster" if on_postgres else "dagster")
+    if not (home / "dagster.yaml").exists():
+        settings: dict[str, Any] = {"telemetry": {"enabled": False}, "concurrency": {"runs": {}}}
+        settings["concurrency"]["runs"]["max_concurrent_runs"] = 6 if on_postgres else 2
+        if on_postgres:
+            settings["storage"] = {"postgres": {"postgres_url": {"env": POSTGRES_VARIABLE}}}
+        with warehouse.staged(home / "dagster.yaml") as draft:
+            draft.write_text(yaml.safe_dump(settings), encoding="utf-8")
+    return home
+
+
+def open_instance(warehouse: Warehouse) -> dg.DagsterInstance:
+    # Of two processes that create Dagster's tables at the same time, one crashes.
+    with warehouse.lock("dagster"):
+        instance = dg.DagsterInstance.from_config(str(dagster_home(warehouse)))
+        instance.get_runs(limit=1)
+        return instance
+
+
+def on_cluster() -> bool:
+    return BROKER_VARIABLE in os.environ
+
+
+def executor() -> dg.ExecutorDefinition:
+    """Celery where a broker is named. Otherwise one process: the kernels already use every core."""
+    if not on_cluster():
+        return dg.in_process_executor
+    try:
+        from dagster_celery import celery_executor
+    except ImportError as error:
+        raise InputError(f"{BROKER_VARIABLE} is set, which needs ghost-platform[cluster].") from error
+    return celery_executor.configured(
+        {"broker": {"env": BROKER_VARIABLE}, "backend": {"env": BROKER_VARIABLE}}
+    )

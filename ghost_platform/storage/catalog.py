@@ -1,0 +1,75 @@
+"""The DuckDB catalog: one view for each table's Parquet files.
+
+The pipeline never opens the published catalog. It builds a new one and renames it into place, so a client
+that holds it open blocks nothing, and sees new rows at once because the views are patterns of file names.
+"""
+
+import glob
+import json
+
+import duckdb
+import pyarrow.parquet as pq
+
+from ghost_platform.storage.keys import digest
+from ghost_platform.storage.tables import DICTIONARY_ENTRY
+from ghost_platform.storage.warehouse import Warehouse
+
+CATALOG = "ghost.duckdb"
+OFFLINE = {"autoinstall_known_extensions": False}
+# DuckDB 1.x cannot open what 2.0 writes by default.
+WIDELY_READABLE = {"storage_compatibility_version": "v1.0.0"}
+
+
+def connect(warehouse: Warehouse) -> duckdb.DuckDBPyConnection:
+    """An in-memory database with the catalog's views."""
+    connection = duckdb.connect(config={**OFFLINE, "temp_directory": str(warehouse.staging / "spill")})
+    for statement in _definitions(warehouse):
+        connection.execute(statement)
+    return connection
+
+
+def refresh_catalog(warehouse: Warehouse) -> None:
+    """Rebuild the catalog if a table or column has come or gone, or the warehouse has moved."""
+    catalog, marker = warehouse.root / CATALOG, warehouse.root / "catalog.key"
+    with warehouse.lock(CATALOG):
+        statements = _definitions(warehouse)
+        key = digest(statements)
+        if catalog.exists() and marker.exists() and marker.read_text() == key:
+            return
+        marker.unlink(missing_ok=True)
+        with warehouse.staged(catalog) as draft:
+            try:
+                with duckdb.connect(draft, config={**OFFLINE, **WIDELY_READABLE}) as connection:
+                    connection.execute(";".join(["BEGIN", *statements, "COMMIT", "CHECKPOINT"]))
+            except duckdb.Error as error:
+                raise OSError(f"could not write {catalog}: {error}") from error
+        marker.write_text(key)
+
+
+def _definitions(warehouse: Warehouse) -> list[str]:
+    statements = []
+    for folder in sorted(warehouse.tables.glob("*/")):
+        # A view over no files is an error.
+        if not (part := min(folder.glob("*.parquet"), default=None)):
+            continue
+        schema = pq.read_schema(part)
+        dictionary = json.loads(schema.metadata[DICTIONARY_ENTRY])
+        view, pattern = _name(folder.name), _text(f"{glob.escape(str(folder))}/*.parquet")
+        statements += [
+            f"CREATE VIEW {view} AS FROM read_parquet({pattern}, union_by_name=true, hive_partitioning=false)",
+            f"COMMENT ON VIEW {view} IS {_text(dictionary['table'])}",
+        ]
+        statements += [
+            f"COMMENT ON COLUMN {view}.{_name(column)} IS {_text(dictionary['columns'].get(column, ''))}"
+            for column in schema.names
+        ]
+    return statements
+
+
+def _name(identifier: str) -> str:
+    return '"' + identifier.replace('"', '""') + '"'
+
+
+def _text(value: str) -> str:
+    # Definitions of views and comments take no parameters.
+    return "'" + value.replace("'", "''") + "'"
