@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+import numpy as np
 import pandas as pd
 
 
@@ -24,6 +25,7 @@ class MatchInfo:
     team_names: Mapping[str, str] = field(default_factory=dict)
     player_names: Mapping[str, str] = field(default_factory=dict)
     simulated: bool = False
+    goalkeeper_ids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,15 @@ class Match:
             schema. Positions are metres from a pitch corner.
         events: Shots, goals and restarts, or None where they are unknown.
         ends: `period_id`, `team_id` and `defends_far_goal` (the goal at x = pitch length).
+        dropped: How much of the input was left out, by reason.
+        notes: What a person should know about the data, such as a guess that had to be made.
+        source_rows: For each row of `frames`, its position in the table that the match was built from.
     """
 
     info: MatchInfo
     frames: pd.DataFrame
     events: pd.DataFrame | None
     ends: pd.DataFrame
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    source_rows: np.ndarray | None = field(default=None, repr=False)

@@ -1,0 +1,78 @@
+"""From any reader's raw frames table to a validated match. Everything derived is derived here, once."""
+
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+
+from ghost_platform.tracking.cleaning import clean_rows
+from ghost_platform.tracking.clock import match_clock_periods, within_period
+from ghost_platform.tracking.ends import disagreements, ends_table, settle_ends
+from ghost_platform.tracking.events import read_events
+from ghost_platform.tracking.geometry import check_pitch
+from ghost_platform.tracking.keepers import infer_keepers, mark_keepers
+from ghost_platform.tracking.kinematics import fill_velocities
+from ghost_platform.tracking.match import Match, MatchInfo
+from ghost_platform.tracking.possession import fill_possession
+from ghost_platform.tracking.rows import frames_table, read_rows
+
+
+def build_match(
+    info: MatchInfo,
+    frames: pd.DataFrame,
+    events: pd.DataFrame | None = None,
+    *,
+    declared_ends: Mapping[tuple[int, str], bool] | None = None,
+    dropped: Mapping[str, int] | None = None,
+    notes: Iterable[str] = (),
+) -> Match:
+    """Validate one match, or one frame of it, and derive what its provider left out.
+
+    Given values are kept. Velocities, possession and the carrier are derived where they are null, and so
+    are keepers where `is_goalkeeper` is null or absent.
+
+    Args:
+        frames: One row per object per frame, in any order; ids of any type (categoricals are fastest).
+        events: `period_id`, `time_seconds`, `type`, `team_id` and optionally `player_id`; None if unknown.
+        declared_ends: Whether the metadata has each (period, team) defend the far goal. It is only checked.
+        dropped: What the reader has already left out, by reason.
+        notes: What else the reader has to tell a person about this match.
+
+    Raises:
+        InputError: The tables cannot be used as they are.
+    """
+    length, width = info.pitch_length, info.pitch_width
+    check_pitch(length, width)
+    rows = read_rows(frames)
+    mark_keepers(rows, info.goalkeeper_ids)
+    left_out = clean_rows(rows, length, width)
+    left_out.update(dropped)
+    notes = list(notes)
+
+    starts = rows.frame_starts()
+    running_on = match_clock_periods(rows.period[starts[:-1]], rows.time[starts[:-1]])
+    rows.time = within_period(rows.period, rows.time, running_on)
+    notes += [f"period {period}: times were on the match clock and now start at 0" for period in running_on]
+
+    far, doubts = settle_ends(rows, length)
+    if inferred := infer_keepers(rows, starts, far, length):
+        notes.append(f"keepers inferred from their positions: {', '.join(inferred)}")
+        far, doubts = settle_ends(rows, length)
+    ends = ends_table(rows, far)
+    notes += doubts + (disagreements(ends, declared_ends) if declared_ends else [])
+
+    fill_velocities(rows, starts)
+    fill_possession(rows, starts, far, length, width)
+    if events is not None:
+        events, ignored = read_events(events, rows.teams, running_on)
+        if ignored:
+            kinds = ", ".join(f"{kind} ({count})" for kind, count in ignored.most_common(8))
+            notes.append(f"events of other types were ignored: {kinds}")
+    return Match(
+        info=info,
+        frames=frames_table(rows, info.match_id),
+        events=events,
+        ends=ends,
+        dropped=dict(+left_out),
+        notes=tuple(notes),
+        source_rows=rows.source,
+    )

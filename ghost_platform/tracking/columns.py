@@ -1,0 +1,71 @@
+"""Columns of any type to typed arrays, with an error that names the column, the row and the value."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from ghost_platform.errors import InputError
+from ghost_platform.tracking.ids import factorize, normalise_id
+
+FLAGS = {"true": 1, "t": 1, "yes": 1, "y": 1, "1": 1, "false": 0, "f": 0, "no": 0, "n": 0, "0": 0}
+
+
+def require_columns(table: pd.DataFrame, names: Iterable[str], what: str) -> None:
+    if missing := [name for name in names if name not in table.columns]:
+        found = ", ".join(map(str, table.columns[:30]))
+        raise InputError(f"the {what} lacks the column {', '.join(missing)} (it has: {found})")
+    if table.columns.has_duplicates:
+        raise InputError(f"the {what} has two columns called {table.columns[table.columns.duplicated()][0]}")
+
+
+def refuse_rows(column: pd.Series, bad: np.ndarray, expected: str) -> None:
+    """Raise at the first bad row. A text file's reader names the index "line", to point into the file."""
+    if bad.any():
+        first = int(bad.argmax())
+        value = column.iloc[first]
+        found = "is empty" if pd.isna(value) else f"is '{str(value)[:60]}'"
+        place = f"{column.index.name or 'row'} {column.index[first]}"
+        raise InputError(f"{place}: {column.name} {found}, expected {expected}")
+
+
+def numbers(column: pd.Series, dtype: type, *, required: bool = False) -> np.ndarray:
+    """A column as floats, NaN where missing. The result may be a read-only view of the column."""
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    if column.dtype.kind not in "fiu":
+        parsed = pd.to_numeric(column.astype("str"), errors="coerce")
+        unread = (parsed.isna() & column.notna()).to_numpy(copy=True)
+        unread[unread] = [normalise_id(value) is not None for value in column[unread]]
+        refuse_rows(column, unread, "a number")
+        column = parsed
+    values = column.to_numpy(dtype, na_value=np.nan)
+    if required:
+        refuse_rows(column, ~np.isfinite(values), "a number")
+    return values
+
+
+def integers(column: pd.Series) -> np.ndarray:
+    """A column that must hold a whole number on every row."""
+    if column.dtype.kind in "iu" and not column.hasnans:
+        return column.to_numpy()
+    values = numbers(column, np.float64, required=True)
+    refuse_rows(column, values != np.round(values), "a whole number")
+    return values.astype(np.int64)
+
+
+def choices(column: pd.Series, meanings: Mapping[str, int], expected: str) -> np.ndarray:
+    """A column of words, in any letter case, as their int8 meanings; -1 where missing."""
+    codes, distinct = factorize(column)
+    words = (normalise_id(value) for value in distinct)
+    meant = [-1 if word is None else meanings.get(word.lower(), -2) for word in words]
+    values = np.array([*meant, -1], np.int8)[codes]
+    refuse_rows(column, values == -2, expected)
+    return values
+
+
+def flags(column: pd.Series) -> np.ndarray:
+    """A column of true and false as int8 1 and 0; -1 where missing."""
+    if column.dtype.kind == "b":
+        return column.to_numpy(np.int8, na_value=-1)
+    return choices(column, FLAGS, "true or false")

@@ -1,0 +1,76 @@
+"""Which goal each team defends, settled per period from the positions of the whole period."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ghost_platform.errors import InputError
+from ghost_platform.tracking.rows import MAX_PERIOD, Rows
+
+# Without a keeper, a team stands goal-side of its opponents only on average.
+_LEAST_SECONDS = 120.0
+_LEAST_LEAD_M = 1.0
+_MOST_TIME_UPFIELD = 0.3
+
+
+def settle_ends(rows: Rows, length: float) -> tuple[np.ndarray, list[str]]:
+    """`far[period, team]`, true where the team defends the goal at x = length, and notes on thin evidence."""
+    far = np.zeros((MAX_PERIOD + 1, 2), bool)
+    notes = []
+    bounds = np.searchsorted(rows.period, np.arange(MAX_PERIOD + 2, dtype=np.int8))
+    for period in np.flatnonzero(np.diff(bounds)):
+        part = slice(bounds[period], bounds[period + 1])
+        offset, team, keeper = rows.x[part] - length / 2, rows.team[part], rows.keeper[part] == 1
+        seconds = rows.time[part][-1] - rows.time[part][0]
+        keepers = [offset[keeper & (team == side)] for side in (0, 1)]
+        if any(map(len, keepers)):
+            first, second = (_mean(positions) for positions in keepers)
+            thin = first * second > 0
+            if seconds > _LEAST_SECONDS:
+                _check_steady(keepers, period)
+        else:
+            first, second = (_mean(offset[team == side]) for side in (0, 1))
+            thin = seconds < _LEAST_SECONDS or abs(first - second) < _LEAST_LEAD_M
+        far[period] = first > second, first <= second
+        if thin:
+            notes.append(f"period {period}: the evidence for which end each team defends is thin")
+    return far, notes
+
+
+def _mean(values: np.ndarray) -> float:
+    return float(values.mean(dtype=np.float64)) if len(values) else 0.0
+
+
+def _check_steady(keepers: list[np.ndarray], period: int) -> None:
+    """Refuse a period in which the ends change, since half of its ghosts would guard the wrong goal."""
+    shares = [np.mean(offsets > 0) for offsets in keepers if len(offsets) >= 50]
+    if shares and all(_MOST_TIME_UPFIELD < share < 1 - _MOST_TIME_UPFIELD for share in shares):
+        raise InputError(
+            f"the keepers change ends within period {period}; the frames look turned to face the team in "
+            "possession, or two periods share one period_id"
+        )
+
+
+def ends_table(rows: Rows, far: np.ndarray) -> pd.DataFrame:
+    periods = np.unique(rows.period[rows.frame_starts()[:-1]])
+    return pd.DataFrame(
+        {
+            "period_id": np.repeat(periods, len(rows.teams)),
+            "team_id": pd.array(rows.teams * len(periods), dtype="str"),
+            "defends_far_goal": far[periods, : len(rows.teams)].ravel(),
+        }
+    )
+
+
+def disagreements(ends: pd.DataFrame, declared: Mapping[tuple[int, str], bool]) -> list[str]:
+    """A note for each period in which the provider's metadata contradicts the positions."""
+    wrong = {
+        period
+        for period, team, far in zip(ends.period_id, ends.team_id, ends.defends_far_goal, strict=True)
+        if declared.get((period, team), far) != far
+    }
+    return [
+        f"period {period}: the metadata has the teams at the other ends; the positions were believed"
+        for period in sorted(wrong)
+    ]
