@@ -1,11 +1,11 @@
 """Grows a random forest whose splits minimise the CDE loss on a cosine basis."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ghost_platform.density.arguments import checked_count, checked_max_features, checked_responses
 from ghost_platform.density.lanes import aligned_zeros, padded
 from ghost_platform.density.parallel import map_threads
 from ghost_platform.density.splitting import MISSING_CODE, SCRATCH_ROWS, grow_tree
@@ -57,21 +57,22 @@ def grow_forest(
     Each tree draws n rows with replacement, or `max_samples` if that is fewer. A leaf holds at least
     `min_samples_leaf` distinct rows of them. The basis spans the range of each axis of y.
     """
-    features, response = np.asarray(X, np.float32), np.asarray(y, np.float64)
-    _check_data(features, response)
+    features = np.asarray(X, np.float32)
+    if features.ndim != 2 or features.size == 0:
+        raise InputError(f"X must be a table with rows and columns, got shape {features.shape}.")
     n_rows, n_features = features.shape
-    max_samples = n_rows if max_samples is None else max_samples
-    _check_count("n_trees", n_trees)
-    _check_count("min_samples_leaf", min_samples_leaf)
-    _check_count("n_basis", n_basis, least=2)
-    _check_count("max_samples", max_samples)
-    n_tried = _features_per_split(max_features, n_features)
+    responses = checked_responses(y, n_rows)
+    n_trees = checked_count("n_trees", n_trees)
+    n_tried = checked_max_features(max_features, n_features)
+    min_leaf = checked_count("min_samples_leaf", min_samples_leaf)
+    n_basis = checked_count("n_basis", n_basis, least=2)
+    n_draws = n_rows if max_samples is None else min(n_rows, checked_count("max_samples", max_samples))
 
     random = np.random.default_rng(random_state)
-    bags = Bags(n_rows, min(n_rows, max_samples), int(random.integers(2**63)))
+    bags = Bags(n_rows, n_draws, int(random.integers(2**63)))
     seeds = random.integers(2**32, size=n_trees)
     codes, edges = _bin(features)
-    outer, inner = _basis_factors(response.reshape(n_rows, -1), n_basis)
+    outer, inner = _basis_factors(responses, n_basis)
     gains = np.zeros((n_trees, n_features))
 
     def grow(tree: int) -> tuple:
@@ -83,7 +84,7 @@ def grow_forest(
             outer.take(rows, axis=0) * counts[rows, None].astype(np.float32),
             inner.take(rows, axis=0, out=aligned_zeros(len(rows), inner.shape[1]), mode="clip"),
             n_tried,
-            int(min_samples_leaf),
+            min_leaf,
             seeds[tree],
             aligned_zeros(SCRATCH_ROWS, outer.shape[1], inner.shape[1]),
             gains[tree],
@@ -91,33 +92,6 @@ def grow_forest(
 
     trees = Trees.join(map_threads(grow, range(n_trees)), n_features)
     return Forest(trees, gains.sum(axis=0) / (gains.sum() or 1), bags)
-
-
-def _check_data(features: np.ndarray, response: np.ndarray) -> None:
-    if features.ndim != 2 or features.size == 0:
-        raise InputError(f"X must be a table with rows and columns, got shape {features.shape}.")
-    n_rows = len(features)
-    if response.shape not in ((n_rows,), (n_rows, 1), (n_rows, 2)):
-        raise InputError(f"y must have shape ({n_rows},) or ({n_rows}, 2), got {response.shape}.")
-    if not np.isfinite(response).all():
-        raise InputError("y holds NaN or infinity. Drop those rows: only features may be missing.")
-
-
-def _check_count(name: str, value: int, least: int = 1) -> None:
-    if not isinstance(value, Integral) or value < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, got {value!r}.")
-
-
-def _features_per_split(max_features: int | float | str | None, n_features: int) -> int:
-    if max_features is None:
-        return n_features
-    if max_features == "sqrt":
-        return int(np.sqrt(n_features))
-    if isinstance(max_features, Integral) and int(max_features) >= 1:
-        return min(int(max_features), n_features)
-    if isinstance(max_features, Real) and 0 < float(max_features) <= 1:
-        return max(1, int(float(max_features) * n_features))
-    raise InputError(f"max_features must be 'sqrt', None, a count or a share up to 1, got {max_features!r}.")
 
 
 def _bin(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,6 +15,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_BITS = ir.VectorType(ir.IntType(1), WIDTH)
 _INDICES = ir.VectorType(ir.IntType(32), WIDTH)
 
 
@@ -83,6 +84,28 @@ def total(typing: Any, lanes: Any) -> Any:
         return builder.extract_element(sums, ir.IntType(32)(0))
 
     return types.float32(_LANES), generate
+
+
+@intrinsic
+def at_most(typing: Any, lanes: Any, limits: Any) -> Any:
+    """A mask whose bit i says whether lane i is at most its limit."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<=", *arguments), ir.IntType(WIDTH))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.uint64(_LANES, _LANES), generate
+
+
+@intrinsic
+def where(typing: Any, mask: Any, chosen: Any, others: Any) -> Any:
+    """Lane i of `chosen` if bit i of `mask` is set, and otherwise of `others`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.trunc(arguments[0], ir.IntType(WIDTH)), _BITS)
+        return builder.select(bits, arguments[1], arguments[2])
+
+    return _LANES(types.uint64, _LANES, _LANES), generate
 
 
 def _define(operation: Callable, instruction: str) -> None:

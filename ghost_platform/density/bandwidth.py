@@ -1,0 +1,127 @@
+"""Chooses the kernel's bandwidth by the CDE loss of rows in the trees that never saw them.
+
+With responses A and B drawn by a row's weights, its loss is E[K(A - B; h * sqrt 2)] - 2 E[K(A - y; h)].
+So two histograms of sampled differences give the loss of every bandwidth at once, with no grid.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ghost_platform.density.growing import Bags
+from ghost_platform.density.parallel import map_slices
+
+_MAX_ROWS = 8192
+_DRAWS_PER_ROW = 48
+# A bandwidth that fewer sampled differences fall within would be chosen by chance.
+_LEAST_SUPPORT = 100
+# A constant response has no scale of its own.
+_CONSTANT_BANDWIDTH = 0.1
+# Differences and bandwidths share one geometric ladder, in units of the response's range.
+_STEPS_PER_OCTAVE, _OCTAVES = 6, 26
+_LADDER = 2.0 ** np.linspace(-_OCTAVES, 0, _OCTAVES * _STEPS_PER_OCTAVE + 1)
+
+
+def choose_bandwidth(
+    features: np.ndarray, responses: np.ndarray, leaves: np.ndarray, members: csr_array, bags: Bags
+) -> np.ndarray:
+    """(d,) for `responses` (n, d), given their `leaves` (n, n_trees) and the leaves' `members`."""
+    span = np.ptp(responses, axis=0)
+    varies = span > 0
+    bandwidth = np.full(len(span), _CONSTANT_BANDWIDTH)
+    if not varies.any():
+        return bandwidth
+    unit = (responses - responses.min(axis=0))[:, varies] / span[varies]
+    random = np.random.default_rng(bags.seed)
+    spread_out, floors = zip(*(_spread_ties(axis, random) for axis in unit.T), strict=True)
+    originals = _originals(features, responses)
+
+    n_trees = leaves.shape[1]
+    rows = random.permutation(len(responses))[:_MAX_ROWS]
+    unseen = np.column_stack([bags.out_of_bag(tree)[rows] for tree in range(n_trees)])
+    scored = unseen.sum(axis=1) >= min(2, n_trees)
+    rows, unseen = rows[scored], unseen[scored]
+
+    def tally(part: slice) -> np.ndarray:
+        own = rows[part, None]
+        drawn = _draw_members(leaves[rows[part]], unseen[part], members, [bags.seed, part.start])
+        other = originals[drawn] != originals[own]
+        values = [axis[drawn] for axis in spread_out]
+        to_own = [(value - axis[own])[other] for value, axis in zip(values, spread_out, strict=True)]
+        between = [np.diff(value)[other[:, 1:] & other[:, :-1]] for value in values]
+        return np.stack([_histogram(to_own), _histogram(between)])
+
+    # Slices of a fixed size, so that the draws do not depend on the number of cores.
+    tallies = map_slices(tally, len(rows), min_rows=1024, max_rows=1024)
+    best = _least_loss(*np.sum(tallies, axis=0), floors) if tallies else None
+    if best is None:
+        # Scott's rule, for the few rows that leave nothing to score.
+        best = unit.std(axis=0) * len(unit) ** (-1 / (4 + unit.shape[1]))
+    bandwidth[varies] = best * span[varies]
+    return bandwidth
+
+
+def _spread_ties(values: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, float]:
+    """The values with ties spread out, and half their usual spacing, which is the least bandwidth.
+
+    On rounded values, or a point mass, the loss would fall without limit as the bandwidth shrinks.
+    No tie is left denser than the peak of a normal density with the same variance.
+    """
+    distinct, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    width = (counts[which] - 1) / len(values) * np.sqrt(2 * np.pi) * values.std()
+    return values + width * random.uniform(-0.5, 0.5, len(values)), np.median(np.diff(distinct)) / 2
+
+
+def _originals(features: np.ndarray, responses: np.ndarray) -> np.ndarray:
+    """(n,) the first row that each row is a copy of. A row must not be scored against its own copies.
+
+    Where equal features come with different responses, equal rows are a coincidence and stay apart.
+    """
+    as_bytes = np.ascontiguousarray(features).view(f"V{features[0].nbytes}").ravel()
+    _, first, group = np.unique(as_bytes, return_index=True, return_inverse=True)
+    mixed = np.bincount(group, (responses != responses[first[group]]).any(axis=1)) > 0
+    return np.where(mixed[group], np.arange(len(group)), first[group])
+
+
+def _draw_members(leaves: np.ndarray, unseen: np.ndarray, members: csr_array, seed: list[int]) -> np.ndarray:
+    """(n, draws) training rows, each a random member of the row's leaf in one of its `unseen` trees."""
+    random = np.random.default_rng(seed)
+    shape = len(leaves), _DRAWS_PER_ROW
+    n_unseen = unseen.sum(axis=1, keepdims=True)
+    # Successive draws share a tree as often as they would in the whole forest, not in the out-of-bag third.
+    moves = random.random(shape) * leaves.shape[1] >= 1
+    hops = moves * (1 + (random.random(shape) * (n_unseen - 1)).astype(np.int64))
+    leaf = leaves[unseen][n_unseen.cumsum(axis=0) - n_unseen + hops.cumsum(axis=1) % n_unseen]
+    start = members.indptr[leaf]
+    return members.indices[
+        start + (random.random(shape) * (members.indptr[leaf + 1] - start)).astype(np.int64)
+    ]
+
+
+def _histogram(differences: Sequence[np.ndarray]) -> np.ndarray:
+    """Counts of absolute differences on the ladder, with one dimension for each axis."""
+    sizes = np.clip(np.abs(differences, dtype=np.float32), _LADDER[0], 1, dtype=np.float32)
+    steps = np.rint((np.log2(sizes) + _OCTAVES) * _STEPS_PER_OCTAVE).astype(np.intp)
+    shape = (len(_LADDER),) * len(steps)
+    return np.bincount(np.ravel_multi_index(tuple(steps), shape), minlength=np.prod(shape)).reshape(shape)
+
+
+def _least_loss(to_own: np.ndarray, between: np.ndarray, floors: Sequence[float]) -> np.ndarray | None:
+    candidates = [_LADDER[floor <= _LADDER] for floor in floors]
+
+    def kernel_sums(counts: np.ndarray, stretch: float) -> np.ndarray:
+        for widths in candidates:
+            # Clipped short of subnormal numbers, which are slow.
+            ratios = np.minimum(_LADDER[:, None] / (stretch * widths), 12)
+            counts = np.tensordot(counts, np.exp(-0.5 * ratios**2) / stretch, axes=(0, 0))
+        return counts
+
+    support = kernel_sums(to_own, 1)
+    if support.max() < _LEAST_SUPPORT or not between.any():
+        return None
+    widths = np.stack(np.meshgrid(*candidates, indexing="ij"), axis=-1)
+    loss = (kernel_sums(between, np.sqrt(2)) / between.sum() - 2 * support / to_own.sum()) / widths.prod(
+        axis=-1
+    )
+    return widths[support >= _LEAST_SUPPORT][loss[support >= _LEAST_SUPPORT].argmin()]
