@@ -16,24 +16,26 @@ POSTGRES_VARIABLE = "GHOST_POSTGRES_URL"
 
 def dagster_home(warehouse: Warehouse) -> Path:
     """The warehouse's DAGSTER_HOME. Its dagster.yaml is written once, and is then the user's to edit."""
-    on_postgres = POSTGRES_VARIABLE in os.environ
-    home = warehouse.root / ("dagster-cluster" if on_postgres else "dagster")
+    home = warehouse.root / ("dagster-cluster" if POSTGRES_VARIABLE in os.environ else "dagster")
     if not (home / "dagster.yaml").exists():
-        settings: dict[str, Any] = {"telemetry": {"enabled": False}, "concurrency": {"runs": {}}}
-        settings["concurrency"]["runs"]["max_concurrent_runs"] = 6 if on_postgres else 2
-        if on_postgres:
-            settings["storage"] = {"postgres": {"postgres_url": {"env": POSTGRES_VARIABLE}}}
+        limits = {"concurrency": {"runs": {"max_concurrent_runs": 6 if on_cluster() else 2}}}
         with warehouse.staged(home / "dagster.yaml") as draft:
-            draft.write_text(yaml.safe_dump(settings), encoding="utf-8")
+            draft.write_text(yaml.safe_dump(_required_settings() | limits), encoding="utf-8")
     return home
 
 
 def open_instance(warehouse: Warehouse) -> dg.DagsterInstance:
     # Of two processes that create Dagster's tables at the same time, one crashes.
     with warehouse.lock("dagster"):
-        instance = dg.DagsterInstance.from_config(str(dagster_home(warehouse)))
-        instance.get_runs(limit=1)
-        return instance
+        # Given again, because Dagster silently misses a dagster.yaml whose path has brackets in it.
+        return dg.DagsterInstance.local_temp(str(dagster_home(warehouse)), overrides=_required_settings())
+
+
+def _required_settings() -> dict[str, Any]:
+    settings: dict[str, Any] = {"telemetry": {"enabled": False}, "nux": {"enabled": False}}
+    if POSTGRES_VARIABLE in os.environ:
+        settings["storage"] = {"postgres": {"postgres_url": {"env": POSTGRES_VARIABLE}}}
+    return settings
 
 
 def on_cluster() -> bool:

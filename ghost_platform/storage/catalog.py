@@ -15,6 +15,7 @@ from ghost_platform.storage.tables import DICTIONARY_ENTRY
 from ghost_platform.storage.warehouse import Warehouse
 
 CATALOG = "ghost.duckdb"
+READ_OPTIONS = "union_by_name=true, hive_partitioning=false"
 OFFLINE = {"autoinstall_known_extensions": False}
 # DuckDB 1.x cannot open what 2.0 writes by default.
 WIDELY_READABLE = {"storage_compatibility_version": "v1.0.0"}
@@ -30,20 +31,19 @@ def connect(warehouse: Warehouse) -> duckdb.DuckDBPyConnection:
 
 def refresh_catalog(warehouse: Warehouse) -> None:
     """Rebuild the catalog if a table or column has come or gone, or the warehouse has moved."""
-    catalog, marker = warehouse.root / CATALOG, warehouse.root / "catalog.key"
+    catalog = warehouse.root / CATALOG
     with warehouse.lock(CATALOG):
         statements = _definitions(warehouse)
-        key = digest(statements)
-        if catalog.exists() and marker.exists() and marker.read_text() == key:
+        if warehouse.is_built(catalog, digest(statements)):
             return
-        marker.unlink(missing_ok=True)
-        with warehouse.staged(catalog) as draft:
-            try:
-                with duckdb.connect(draft, config={**OFFLINE, **WIDELY_READABLE}) as connection:
-                    connection.execute(";".join(["BEGIN", *statements, "COMMIT", "CHECKPOINT"]))
-            except duckdb.Error as error:
-                raise OSError(f"could not write {catalog}: {error}") from error
-        marker.write_text(key)
+        try:
+            with (
+                warehouse.building(catalog, digest(statements)) as draft,
+                duckdb.connect(draft, config={**OFFLINE, **WIDELY_READABLE}) as connection,
+            ):
+                connection.execute(";".join(["BEGIN", *statements, "COMMIT", "CHECKPOINT"]))
+        except duckdb.Error as error:
+            raise OSError(f"could not write {catalog}: {error}") from error
 
 
 def _definitions(warehouse: Warehouse) -> list[str]:
@@ -56,7 +56,7 @@ def _definitions(warehouse: Warehouse) -> list[str]:
         dictionary = json.loads(schema.metadata[DICTIONARY_ENTRY])
         view, pattern = _name(folder.name), _text(f"{glob.escape(str(folder))}/*.parquet")
         statements += [
-            f"CREATE VIEW {view} AS FROM read_parquet({pattern}, union_by_name=true, hive_partitioning=false)",
+            f"CREATE VIEW {view} AS FROM read_parquet({pattern}, {READ_OPTIONS})",
             f"COMMENT ON VIEW {view} IS {_text(dictionary['table'])}",
         ]
         statements += [

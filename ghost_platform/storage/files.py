@@ -1,4 +1,4 @@
-"""Writing files and folders so that a reader, or a crash, finds the old one or the new one and never a part."""
+"""Writing files and folders so that a reader finds the old one or the new one, even after a crash."""
 
 import os
 import shutil

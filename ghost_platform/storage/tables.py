@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -68,9 +69,16 @@ def read_part(path: Path, columns: list[str] | None = None) -> tuple[Stamp, pd.D
 def read_stamp(path: Path) -> Stamp | None:
     """None where the part is missing, or was damaged by something else and must be made again."""
     try:
-        return _stamp_in(pq.read_schema(path))
+        state = path.stat()
+        return _stamp_of(path, (state.st_ino, state.st_size, state.st_ctime_ns))
     except (FileNotFoundError, pa.ArrowInvalid):
         return None
+
+
+@lru_cache(maxsize=100_000)
+def _stamp_of(path: Path, version: tuple[int, ...]) -> Stamp:
+    # Every week of a run looks over every part's stamp; `version` tells a replaced file from the cached one.
+    return _stamp_in(pq.read_schema(path))
 
 
 def _stamp_in(schema: pa.Schema) -> Stamp:

@@ -62,6 +62,17 @@ class Warehouse:
         """A path to write a file or a new folder at; it is renamed to `target` once the block has ended."""
         return files.staged(target, self.staging)
 
+    @contextmanager
+    def building(self, target: Path, key: str) -> Iterator[Path]:
+        """Like `staged`, for a file that cannot carry its own key. The key is kept beside it."""
+        with self.staged(target) as draft:
+            yield draft
+            _key_file(target).unlink(missing_ok=True)
+        _key_file(target).write_text(key, encoding="utf-8")
+
+    def is_built(self, target: Path, key: str) -> bool:
+        return target.exists() and _key_file(target).exists() and _key_file(target).read_text() == key
+
     def publish(self, table: Table, part: str, rows: pd.DataFrame, key: str, **notes: Any) -> None:
         """Validate `rows`, then make them the table's `part` in one step. `notes` go into its stamp."""
         rows = table.validate(rows)
@@ -137,6 +148,10 @@ class Warehouse:
             manifest = self._manifest()
             yield manifest
             draft.write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+
+
+def _key_file(target: Path) -> Path:
+    return target.with_name(f".{target.name}.key")
 
 
 def _file_name(name: str) -> str:
