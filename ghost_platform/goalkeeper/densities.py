@@ -1,0 +1,99 @@
+"""The grid in front of the goal, and the ghost's probabilities on it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ghost_platform.errors import InputError
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Square cells in goal-relative metres, indexed [ix, iy]."""
+
+    depth_m: float = 30.0
+    cell_m: ClassVar[float] = 0.5
+    y_min: ClassVar[float] = 18.0
+    y_max: ClassVar[float] = 50.0
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return round(self.depth_m / self.cell_m), round((self.y_max - self.y_min) / self.cell_m)
+
+    @property
+    def x(self) -> np.ndarray:
+        return (np.arange(self.shape[0]) + 0.5) * self.cell_m
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.y_min + (np.arange(self.shape[1]) + 0.5) * self.cell_m
+
+    def contains(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
+        x, y = np.asarray(x), np.asarray(y)
+        return (x >= 0) & (x <= self.depth_m) & (y >= self.y_min) & (y <= self.y_max)
+
+    def cells(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
+        """The flat index of the cell that holds each point, or of the nearest one."""
+        ix = (np.asarray(x) // self.cell_m).astype(np.intp)
+        iy = ((np.asarray(y) - self.y_min) // self.cell_m).astype(np.intp)
+        return np.ravel_multi_index((ix, iy), self.shape, mode="clip")
+
+
+@dataclass(frozen=True, eq=False)
+class GhostGkDensity:
+    """Where a league-average keeper would stand in one frame. `spread` is the effective area in m2."""
+
+    mode_x: float
+    mode_y: float
+    mean_x: float
+    mean_y: float
+    spread: float
+    probabilities: np.ndarray
+    grid_x: np.ndarray
+    grid_y: np.ndarray
+
+    def region(self, level: float) -> np.ndarray:
+        """A mask of the fewest cells that together hold `level` of the probability."""
+        if not 0 < level < 1:
+            raise InputError(f"A region's level lies between 0 and 1, such as 0.9; got {level}.")
+        descending = np.sort(self.probabilities, axis=None)[::-1]
+        cumulative = descending.cumsum(dtype=np.float64)
+        return self.probabilities >= descending[np.searchsorted(cumulative, level * cumulative[-1])]
+
+
+@dataclass(frozen=True, eq=False)
+class GhostGkDensities:
+    """The densities of many frames. Index or iterate to get a `GhostGkDensity`."""
+
+    probabilities: np.ndarray  # (n, nx, ny) float32; each frame sums to 1
+    points: np.ndarray  # (n, 2) the point predictions
+    grid: Grid
+
+    @cached_property
+    def spread(self) -> np.ndarray:
+        """(n,) each density's effective area in m2."""
+        return _spread(self.probabilities)
+
+    def __len__(self) -> int:
+        return len(self.probabilities)
+
+    def __iter__(self) -> Iterator[GhostGkDensity]:
+        return (self[row] for row in range(len(self)))
+
+    def __getitem__(self, row: int) -> GhostGkDensity:
+        cells, x, y = self.probabilities[row], self.grid.x, self.grid.y
+        cells.flags.writeable = False
+        ix, iy = np.unravel_index(cells.argmax(), cells.shape)
+        mean_x, mean_y = cells.sum(axis=1) @ x, cells.sum(axis=0) @ y
+        summary = x[ix], y[iy], mean_x, mean_y, _spread(cells[None])[0]
+        return GhostGkDensity(*map(float, summary), cells, x, y)  # type: ignore[call-arg]
+
+
+def _spread(probabilities: np.ndarray) -> np.ndarray:
+    logs = np.maximum(probabilities, np.finfo(np.float32).tiny)
+    entropy = -np.einsum("nij,nij->n", probabilities, np.log(logs, out=logs))
+    return Grid.cell_m**2 * np.exp(entropy)
