@@ -29,6 +29,8 @@ def checked_max_features(max_features: int | float | str | None, n_features: int
 
 def checked_responses(y: ArrayLike, n_rows: int) -> np.ndarray:
     """A copy of y with shape (n_rows, d)."""
+    if y is None:
+        raise InputError("The forest requires y to be passed, but the target y is None.")
     responses = _finite("y", y)
     if responses.shape not in ((n_rows,), (n_rows, 1), (n_rows, 2)):
         raise InputError(f"y must have shape ({n_rows},) or ({n_rows}, 2), got {responses.shape}.")

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ghost_platform.density.growing import Bags
-from ghost_platform.density.parallel import map_slices
+from ghost_platform.density.parallel import map_slices, map_threads
 
 _MAX_ROWS = 8192
 _DRAWS_PER_ROW = 48
@@ -39,7 +39,12 @@ def choose_bandwidth(
 
     n_trees = leaves.shape[1]
     rows = random.permutation(len(responses))[:_MAX_ROWS]
-    unseen = np.column_stack([bags.out_of_bag(tree)[rows] for tree in range(n_trees)])
+    # A tree that drew a copy of a row has seen that row.
+    unseen = np.column_stack(
+        map_threads(
+            lambda tree: np.bincount(originals, bags.counts(tree))[originals[rows]] == 0, range(n_trees)
+        )
+    )
     scored = unseen.sum(axis=1) >= min(2, n_trees)
     rows, unseen = rows[scored], unseen[scored]
 
@@ -54,10 +59,10 @@ def choose_bandwidth(
 
     # Slices of a fixed size, so that the draws do not depend on the number of cores.
     tallies = map_slices(tally, len(rows), min_rows=1024, max_rows=1024)
-    best = _least_loss(*np.sum(tallies, axis=0), floors) if tallies else None
+    best = _least_loss(np.sum(tallies, axis=0), floors) if tallies else None
     if best is None:
-        # Scott's rule, for the few rows that leave nothing to score.
-        best = unit.std(axis=0) * len(unit) ** (-1 / (4 + unit.shape[1]))
+        # Scott's rule, where too few rows, or too many copies of each, leave nothing to score.
+        best = unit.std(axis=0) * len(np.unique(originals)) ** (-1 / (4 + unit.shape[1]))
     bandwidth[varies] = best * span[varies]
     return bandwidth
 
@@ -107,7 +112,8 @@ def _histogram(differences: Sequence[np.ndarray]) -> np.ndarray:
     return np.bincount(np.ravel_multi_index(tuple(steps), shape), minlength=np.prod(shape)).reshape(shape)
 
 
-def _least_loss(to_own: np.ndarray, between: np.ndarray, floors: Sequence[float]) -> np.ndarray | None:
+def _least_loss(histograms: np.ndarray, floors: Sequence[float]) -> np.ndarray | None:
+    to_own, between = histograms
     candidates = [_LADDER[floor <= _LADDER] for floor in floors]
 
     def kernel_sums(counts: np.ndarray, stretch: float) -> np.ndarray:
@@ -121,7 +127,8 @@ def _least_loss(to_own: np.ndarray, between: np.ndarray, floors: Sequence[float]
     if support.max() < _LEAST_SUPPORT or not between.any():
         return None
     widths = np.stack(np.meshgrid(*candidates, indexing="ij"), axis=-1)
-    loss = (kernel_sums(between, np.sqrt(2)) / between.sum() - 2 * support / to_own.sum()) / widths.prod(
-        axis=-1
-    )
-    return widths[support >= _LEAST_SUPPORT][loss[support >= _LEAST_SUPPORT].argmin()]
+    loss = kernel_sums(between, np.sqrt(2)) / between.sum() - 2 * support / to_own.sum()
+    # Narrow kernels catch few draws, so one of them would often win by luck without this handicap.
+    standard_error = 2 * np.sqrt(support) / to_own.sum()
+    handicapped = (loss + standard_error) / widths.prod(axis=-1)
+    return widths[support >= _LEAST_SUPPORT][handicapped[support >= _LEAST_SUPPORT].argmin()]

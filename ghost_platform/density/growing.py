@@ -14,6 +14,7 @@ from ghost_platform.errors import InputError
 
 # Bin edges come from at most about this many rows.
 _BINNING_ROWS = 100_000
+_TAIL = 0.005
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def grow_forest(
     """Grow trees on features X (n, p), which may hold NaN, and a response y of shape (n,), (n, 1) or (n, 2).
 
     Each tree draws n rows with replacement, or `max_samples` if that is fewer. A leaf holds at least
-    `min_samples_leaf` distinct rows of them. The basis spans the range of each axis of y.
+    `min_samples_leaf` distinct rows of them. The basis spans the range of each axis of y, less wild outliers.
     """
     features = np.asarray(X, np.float32)
     if features.ndim != 2 or features.size == 0:
@@ -117,6 +118,11 @@ def _bin(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _basis_factors(response: np.ndarray, n_basis: int) -> tuple[np.ndarray, np.ndarray]:
     """The orthonormal cosine basis as `outer` (n, 1 or n_basis) times `inner` (n, whole lanes)."""
+    # One wild value would squeeze all the others into a sliver that no cosine resolves.
+    low = np.quantile(response, _TAIL, axis=0, method="higher")
+    high = np.quantile(response, 1 - _TAIL, axis=0, method="lower")
+    margin = np.where(high > low, high - low, np.inf)
+    response = np.clip(response, low - margin, high + margin)
     span = np.ptp(response, axis=0)
     unit = (response - response.min(axis=0)) / np.where(span > 0, span, 1)
     cosines = np.cos(unit.T.astype(np.float32)[:, :, None] * (np.pi * np.arange(n_basis, dtype=np.float32)))

@@ -10,13 +10,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba import extending, types
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _BITS = ir.VectorType(ir.IntType(1), WIDTH)
 _INDICES = ir.VectorType(ir.IntType(32), WIDTH)
+
+# Untyped, because callers do not pass the first argument of an intrinsic's definition.
+intrinsic: Any = extending.intrinsic
 
 
 def padded(n_values: int) -> int:

@@ -34,7 +34,9 @@ class Neighbours:
     @classmethod
     def from_leaves(cls, trees: Trees, leaves: np.ndarray) -> "Neighbours":
         """From the training rows' leaves (n_train, n_trees)."""
-        starts = np.arange(0, leaves.size + 1, trees.n_trees, np.int32 if leaves.size < 2**31 else np.int64)
+        starts = np.arange(
+            0, leaves.size + 1, trees.n_trees, dtype=np.int32 if leaves.size < 2**31 else np.int64
+        )
         by_row = csr_array(
             (np.ones(leaves.size, bool), leaves.ravel(), starts), (len(leaves), trees.n_leaves)
         )
@@ -53,11 +55,9 @@ class Neighbours:
         )
         return csr_array((weights[: ends[-1]], rows[: ends[-1]], ends), (len(leaves), n_train))
 
-    def map_weights(
-        self, work: Callable[[slice, csr_array], Result], features: np.ndarray, scratch: int = 0
-    ) -> list[Result]:
-        """Hand `work` the weights of bounded batches of rows. It needs `scratch` numbers for each row."""
-        batch = max(1, _BATCH_VALUES // (self._most_per_row + self.trees.n_trees + scratch))
+    def map_weights(self, work: Callable[[slice, csr_array], Result], features: np.ndarray) -> list[Result]:
+        """Hand `work` the weights of bounded batches of rows, on every core."""
+        batch = max(1, _BATCH_VALUES // (self._most_per_row + self.trees.n_trees))
         return map_slices(lambda part: work(part, self.weights(features[part])), len(features), 128, batch)
 
 

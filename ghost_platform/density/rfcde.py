@@ -15,7 +15,7 @@ from ghost_platform.density.arguments import checked_axes, checked_bandwidth, ch
 from ghost_platform.density.bandwidth import choose_bandwidth
 from ghost_platform.density.growing import grow_forest
 from ghost_platform.density.neighbours import Neighbours
-from ghost_platform.density.smoothing import smooth_at_points, smooth_on_grid
+from ghost_platform.density.smoothing import cde_losses, predict_on_grid
 from ghost_platform.density.trees import Trees
 from ghost_platform.errors import ArtifactError, InputError
 
@@ -94,12 +94,7 @@ class RFCDE(BaseEstimator):
         features = self._features(X)
         axes = checked_axes(grid, len(self.bandwidth_))
         ascending = [np.sort(axis) for axis in axes]
-        densities = np.empty((len(features), *map(len, axes)))
-
-        def fill(part: slice, weights: csr_array) -> None:
-            smooth_on_grid(weights, self.responses_, self.bandwidth_, ascending, densities[part])
-
-        self._neighbours.map_weights(fill, features)
+        densities = predict_on_grid(self._neighbours, features, self.responses_, self.bandwidth_, ascending)
         for dimension, axis in enumerate(axes):
             if np.any(np.diff(axis) < 0):
                 densities = densities.take(np.searchsorted(ascending[dimension], axis), axis=1 + dimension)
@@ -139,21 +134,11 @@ class RFCDE(BaseEstimator):
         observed = checked_responses(y, len(features))
         if observed.shape[1] != len(self.bandwidth_) or not len(observed):
             raise InputError(f"Expected rows of {len(self.bandwidth_)} response(s), got {observed.shape}.")
-        # Points one bandwidth apart integrate a squared Gaussian to 1e-4. Empty stretches are left out.
-        steps = np.rint(self.responses_ / self.bandwidth_).T
-        axes = [
-            np.unique(np.unique(step)[:, None] + np.arange(-4, 5)) * h
-            for step, h in zip(steps, self.bandwidth_, strict=True)
-        ]
-        shape = [len(axis) for axis in axes]
-
-        def loss(part: slice, weights: csr_array) -> float:
-            densities = np.empty((weights.shape[0], *shape))
-            smooth_on_grid(weights, self.responses_, self.bandwidth_, axes, densities)
-            at_observed = smooth_at_points(weights, self.responses_, self.bandwidth_, observed[part])
-            return np.vdot(densities, densities) * self.bandwidth_.prod() - 2 * at_observed.sum()
-
-        return float(sum(self._neighbours.map_weights(loss, features, int(np.prod(shape)))) / len(features))
+        losses = self._neighbours.map_weights(
+            lambda part, weights: cde_losses(weights, self.responses_, self.bandwidth_, observed[part]),
+            features,
+        )
+        return float(np.concatenate(losses).mean())
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """The fitted model, training responses included, for `numpy.savez`. No array needs pickle."""

@@ -1,20 +1,60 @@
-"""Weighted Gaussian kernel density estimates, on a grid and at single points."""
+"""Weighted Gaussian kernel density estimates, on a grid and at single points, and their CDE loss."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
 from scipy.sparse import csr_array
 
 from ghost_platform.density.lanes import WIDTH, aligned_zeros, load, padded, splat, store
+from ghost_platform.density.neighbours import Neighbours
+from ghost_platform.density.parallel import map_slices, thread_count
+from ghost_platform.errors import InputError
 
 # Bandwidths at which the kernel is cut off. It has fallen to 2e-11 of its peak by then.
 REACH = 7.0
+_MAX_CELLS = 2**24
+# On a longer grid, the densities of one tree's leaves no longer fit in the cache.
+_MAX_SHARED_POINTS = 512
 
 
 def kernel_peak(bandwidth: np.ndarray) -> float:
     """The height of the product kernel at its centre."""
     return float(1 / np.prod(np.sqrt(2 * np.pi) * bandwidth))
+
+
+def predict_on_grid(
+    neighbours: Neighbours,
+    features: np.ndarray,
+    responses: np.ndarray,
+    bandwidth: np.ndarray,
+    axes: Sequence[np.ndarray],
+) -> np.ndarray:
+    """(n, *axis lengths) a forest's densities. The axes ascend."""
+    out = np.empty((len(features), *map(len, axes)))
+    least_rows = max(len(responses) // 16, 64)
+    if len(axes) == 2 or len(axes[0]) > _MAX_SHARED_POINTS or len(features) < least_rows:
+        neighbours.map_weights(
+            lambda part, weights: smooth_on_grid(weights, responses, bandwidth, axes, out[part]), features
+        )
+        return out
+
+    # So many rows share each leaf that it pays to smooth the leaves, and add those up.
+    first, kernels = _bands(responses[:, 0], axes[0], bandwidth[0], WIDTH)
+    trees, members, width = neighbours.trees, neighbours.leaf_weights, padded(len(axes[0]))
+
+    def fill(part: slice) -> None:
+        leaves = trees.apply(features[part])
+        table = aligned_zeros(np.diff(trees.leaf_starts).max(), width)
+        sums = aligned_zeros(len(leaves), width)
+        _add_leaf_densities(
+            leaves, trees.leaf_starts, members.indptr, members.indices, first, kernels, table, sums
+        )
+        out[part] = sums[:, : out.shape[1]] * np.float64(kernel_peak(bandwidth) / trees.n_trees)
+
+    rows_per_core = -(-len(features) // thread_count())
+    map_slices(fill, len(features), max(least_rows, rows_per_core), max(least_rows, 4096))
+    return out
 
 
 def smooth_on_grid(
@@ -55,15 +95,42 @@ def smooth_at_points(
     return kernel_peak(bandwidth) * np.add.reduceat(terms, weights.indptr[:-1])
 
 
+def cde_losses(
+    weights: csr_array, responses: np.ndarray, bandwidth: np.ndarray, observed: np.ndarray
+) -> np.ndarray:
+    """(n,) the integral of each row's squared density, less twice its density at the `observed` point."""
+    # Points one bandwidth apart integrate a squared Gaussian to 1e-4. Empty stretches are left out.
+    axes = [
+        np.unique(np.unique(np.rint(axis / width))[:, None] + np.arange(-4, 5)) * width
+        for axis, width in zip(responses.T, bandwidth, strict=True)
+    ]
+    shape = [len(axis) for axis in axes]
+    batch = _MAX_CELLS // int(np.prod(shape))
+    if not batch:
+        raise InputError(f"The bandwidth {bandwidth} is too narrow to integrate: it needs a grid of {shape}.")
+    squares = []
+    for start in range(0, len(observed), batch):
+        part = weights[start : start + batch]
+        densities = np.empty((part.shape[0], *shape))
+        smooth_on_grid(part, responses, bandwidth, axes, densities)
+        squares += [np.vdot(density, density) for density in densities]
+    return np.array(squares) * bandwidth.prod() - 2 * smooth_at_points(
+        weights, responses, bandwidth, observed
+    )
+
+
 def _bands(
     centres: np.ndarray, axis: np.ndarray, bandwidth: float, group: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each centre's (first, count) groups of grid points in reach, and the kernel's values on them."""
+    """Each centre's first group of grid points in reach, and the kernel's values from there on."""
     first = np.searchsorted(axis, centres - REACH * bandwidth) // group
     count = -(-np.searchsorted(axis, centres + REACH * bandwidth, side="right") // group) - first
-    values = aligned_zeros(len(centres), max(count.max(), 1) * group)
+    longest = max(count.max(), 1)
+    # Bands of one length run faster than ragged ones, whose loop exits the processor cannot predict.
+    first = np.minimum(first, -(-len(axis) // group) - longest)
+    values = aligned_zeros(len(centres), longest * group)
     _fill_exponents(centres / bandwidth, axis / bandwidth, first * group, values)
-    return np.column_stack([first, count]).astype(np.int32), np.exp(values, out=values)
+    return first.astype(np.int32), np.exp(values, out=values)
 
 
 @njit(nogil=True, cache=True)
@@ -80,9 +147,9 @@ def _accumulate(
     starts: np.ndarray,
     members: np.ndarray,
     weights: np.ndarray,
-    outer_spans: np.ndarray,
+    outer_first: np.ndarray,
     outer: np.ndarray,
-    inner_spans: np.ndarray,
+    inner_first: np.ndarray,
     inner: np.ndarray,
     peak: float,
     sums: np.ndarray,
@@ -93,13 +160,44 @@ def _accumulate(
     for row in range(len(out)):
         for entry in range(starts[row], starts[row + 1]):
             member = members[entry]
-            corner = outer_spans[member, 0] * stride + inner_spans[member, 0]
-            for group in range(inner_spans[member, 1]):
+            corner = outer_first[member] * stride + inner_first[member]
+            for group in range(n_inner):
                 values = splat(weights[entry]) * load(inner, member * n_inner + group)
-                for line in range(outer_spans[member, 1]):
+                for line in range(outer.shape[1]):
                     at = corner + line * stride + group
                     store(sums, at, load(sums, at) + splat(outer[member, line]) * values)
         for line in range(out.shape[1]):
             for column in range(out.shape[2]):
                 out[row, line, column] = peak * sums[line, column]
         sums[:] = 0
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _add_leaf_densities(
+    leaves: np.ndarray,
+    leaf_starts: np.ndarray,
+    starts: np.ndarray,
+    members: np.ndarray,
+    first: np.ndarray,
+    kernels: np.ndarray,
+    table: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Tree by tree, fill `table` with each leaf's mean kernel and add each row's own to its `sums`."""
+    stride, band = sums.shape[1] // WIDTH, kernels.shape[1] // WIDTH
+    for tree in range(leaves.shape[1]):
+        base = leaf_starts[tree]
+        for at in range((leaf_starts[tree + 1] - base) * stride):
+            store(table, at, splat(0))
+        for leaf in range(base, leaf_starts[tree + 1]):
+            share = splat(1 / (starts[leaf + 1] - starts[leaf]))
+            for index in range(starts[leaf], starts[leaf + 1]):
+                member = np.uint32(members[uint64(index)])
+                for group in range(band):
+                    at = (leaf - base) * stride + first[member] + group
+                    store(table, at, load(table, at) + share * load(kernels, member * band + group))
+        for row in range(len(leaves)):
+            source = (leaves[row, tree] - base) * stride
+            for group in range(stride):
+                at = row * stride + group
+                store(sums, at, load(sums, at) + load(table, source + group))

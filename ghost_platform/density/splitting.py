@@ -6,7 +6,7 @@ A row's basis vector is the product of `outer` (n, A) and `inner` (n, lanes), an
 """
 
 import numpy as np
-from numba import njit, uint64
+from numba import int64, njit, uint64
 
 from ghost_platform.density.lanes import WIDTH, load, splat, store, total
 from ghost_platform.density.trees import LEAF
@@ -34,7 +34,7 @@ def _best_cut(
     """One feature's best (gain, last code on the left, missing go left). The gain is -1 if it is constant."""
     low, high, n_missing = MISSING_CODE, 0, 0
     for row in rows:
-        code = np.int64(codes[row])
+        code = int64(codes[row])
         low = min(low, code)
         high = max(high, code % MISSING_CODE)
         n_missing += code // MISSING_CODE
@@ -46,7 +46,7 @@ def _best_cut(
     n_buckets = min(BUCKETS, len(rows), high - low + 1)
     scale = (n_buckets << 20) // (high - low + 1)
     for row in rows:
-        code = np.int64(codes[row])
+        code = int64(codes[row])
         bucket = _MISSING if code == MISSING_CODE else ((code - low + 1) * scale - 1) >> 20
         tallies[uint64(bucket), 0] += 1
         tallies[uint64(bucket), 1] += outer[row, 0]
@@ -133,7 +133,7 @@ def grow_tree(
         best_gain, feature, last_code, missing_left, tried = 0.0, 0, 0, False, 0
         for drawn in range(n_features):
             other = drawn + int(np.random.random() * (n_features - drawn))
-            candidate = np.int64(candidates[other])
+            candidate = int64(candidates[other])
             candidates[other], candidates[drawn] = candidates[drawn], candidate
             gain, code, side = _best_cut(codes[candidate], members, outer, inner, min_leaf, sums, tallies)
             if gain > best_gain:
@@ -147,7 +147,7 @@ def grow_tree(
         n_left, n_missing, below, above = 0, 0, 0, MISSING_CODE
         for index in range(len(members)):
             row = members[index]
-            code = np.int64(codes[feature, row])
+            code = int64(codes[feature, row])
             goes_left = code <= last_code
             below = max(below, code if goes_left else 0)
             above = min(above, MISSING_CODE if goes_left else code)

@@ -157,7 +157,7 @@ def _walk(
     """Write each row's `leaves`, or add their `values` to its `sums`, whichever output is not empty."""
     # Each feature has two columns. NaN fails every comparison and goes right; as -inf it goes left.
     table = np.zeros(2 * X.shape[1] * _BLOCK, np.float32)
-    reached = np.empty(_BLOCK, np.uint64)
+    reached = np.zeros(_BLOCK, np.uint64)
     for start in range(0, len(X), _BLOCK):
         size = min(_BLOCK, len(X) - start)
         for row in range(size):
@@ -166,6 +166,10 @@ def _walk(
                 table[2 * feature * _BLOCK + row] = value
                 table[(2 * feature + 1) * _BLOCK + row] = value if value == value else -np.inf
         for tree in range(len(roots)):
+            # Reading a tree in order fetches it far sooner than the jumps of a descent. The sum is unused.
+            if size >= _BLOCK // 4:
+                for node in range(roots[tree], roots[tree + 1] if tree + 1 < len(roots) else len(steps), 4):
+                    reached[0] += steps[uint64(node)].left
             # Eight rows descend together in registers, which hides the latency of each one's loads.
             for row in range(0, size, 8):
                 a = b = c = d = e = f = g = h = before = uint64(roots[tree])
