@@ -83,7 +83,7 @@ def compare(n_axes: int, n_rows: int, n_trees: int, reference_trees: int) -> Ite
 @click.command()
 @click.option("--rows", default=10_000, show_default=True)
 @click.option("--trees", default=500, show_default=True)
-@click.option("--reference-trees-2d", default=50, show_default=True, help="Its fit time is scaled up.")
+@click.option("--reference-trees-2d", default=100, show_default=True, help="Its fit time is scaled up.")
 def main(rows: int, trees: int, reference_trees_2d: int) -> None:
     print(f"RFCDE on {rows:,} simulated rows. Ours uses {thread_count()} threads; the reference has one.\n")
     results = [*compare(1, rows, trees, trees), *compare(2, rows, trees, min(trees, reference_trees_2d))]

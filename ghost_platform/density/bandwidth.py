@@ -13,7 +13,7 @@ from ghost_platform.density.growing import Bags
 from ghost_platform.density.parallel import map_slices, map_threads
 
 _MAX_ROWS = 8192
-_DRAWS_PER_ROW = 48
+_DRAWS, _MAX_DRAWS_PER_ROW = 400_000, 400
 # A bandwidth that fewer sampled differences fall within would be chosen by chance.
 _LEAST_SUPPORT = 100
 # A constant response has no scale of its own.
@@ -39,6 +39,7 @@ def choose_bandwidth(
 
     n_trees = leaves.shape[1]
     rows = random.permutation(len(responses))[:_MAX_ROWS]
+    n_draws = min(_DRAWS // len(rows), _MAX_DRAWS_PER_ROW)
     # A tree that drew a copy of a row has seen that row.
     unseen = np.column_stack(
         map_threads(
@@ -50,7 +51,7 @@ def choose_bandwidth(
 
     def tally(part: slice) -> np.ndarray:
         own = rows[part, None]
-        drawn = _draw_members(leaves[rows[part]], unseen[part], members, [bags.seed, part.start])
+        drawn = _draw_members(leaves[rows[part]], unseen[part], members, n_draws, [bags.seed, part.start])
         other = originals[drawn] != originals[own]
         values = [axis[drawn] for axis in spread_out]
         to_own = [(value - axis[own])[other] for value, axis in zip(values, spread_out, strict=True)]
@@ -89,10 +90,12 @@ def _originals(features: np.ndarray, responses: np.ndarray) -> np.ndarray:
     return np.where(mixed[group], np.arange(len(group)), first[group])
 
 
-def _draw_members(leaves: np.ndarray, unseen: np.ndarray, members: csr_array, seed: list[int]) -> np.ndarray:
-    """(n, draws) training rows, each a random member of the row's leaf in one of its `unseen` trees."""
+def _draw_members(
+    leaves: np.ndarray, unseen: np.ndarray, members: csr_array, n_draws: int, seed: list[int]
+) -> np.ndarray:
+    """(n, n_draws) training rows, each a random member of the row's leaf in one of its `unseen` trees."""
     random = np.random.default_rng(seed)
-    shape = len(leaves), _DRAWS_PER_ROW
+    shape = len(leaves), n_draws
     n_unseen = unseen.sum(axis=1, keepdims=True)
     # Successive draws share a tree as often as they would in the whole forest, not in the out-of-bag third.
     moves = random.random(shape) * leaves.shape[1] >= 1
@@ -130,5 +133,5 @@ def _least_loss(histograms: np.ndarray, floors: Sequence[float]) -> np.ndarray |
     loss = kernel_sums(between, np.sqrt(2)) / between.sum() - 2 * support / to_own.sum()
     # Narrow kernels catch few draws, so one of them would often win by luck without this handicap.
     standard_error = 2 * np.sqrt(support) / to_own.sum()
-    handicapped = (loss + standard_error) / widths.prod(axis=-1)
+    handicapped = (loss + 2 * standard_error) / widths.prod(axis=-1)
     return widths[support >= _LEAST_SUPPORT][handicapped[support >= _LEAST_SUPPORT].argmin()]
