@@ -1,27 +1,38 @@
 """`load_match`: one match from wherever the user has it."""
 
-import json
-from datetime import datetime
-from pathlib import Path
+import os
+from typing import TYPE_CHECKING
 
-import pandas as pd
+from ghost_platform.errors import InputError
+from ghost_platform.providers.discovery import find_matches
+from ghost_platform.tracking.match import Match
 
-from ghost_platform.tracking.assembly import build_match
-from ghost_platform.tracking.match import Match, MatchInfo
+if TYPE_CHECKING:
+    from kloppy.domain import TrackingDataset
 
 
-def load_match(source: str | Path | Match) -> Match:
-    """Read and validate a match folder."""
+def load_match(source: "str | os.PathLike[str] | Match | TrackingDataset") -> Match:
+    """Read and validate one match.
+
+    Args:
+        source: A match's folder or zip archive, in any provider's format; any one of its files, in a folder
+            that holds several matches; or a kloppy `TrackingDataset`. A `Match` is returned as it is.
+
+    Raises:
+        InputError: With the file and the cause, if the match cannot be used as it is.
+    """
     if isinstance(source, Match):
         return source
-    folder = Path(source)
-    facts = json.loads((folder / "match.json").read_bytes())
-    info = MatchInfo(
-        match_id=str(facts["match_id"]),
-        kickoff=datetime.fromisoformat(facts["kickoff"]),
-        pitch_length=facts.get("pitch_length", 105.0),
-        pitch_width=facts.get("pitch_width", 68.0),
-        simulated=facts.get("simulated", False),
-    )
-    events = pd.read_csv(folder / "events.csv") if (folder / "events.csv").exists() else None
-    return build_match(info, pd.read_parquet(folder / "frames.parquet"), events)
+    if not isinstance(source, str | os.PathLike):
+        from ghost_platform.providers.kloppy_datasets import match_from_dataset
+
+        return match_from_dataset(source)
+    found = find_matches(os.fspath(source))
+    if not found:
+        raise InputError(f"{source}: found no frames table, and no tracking of a known provider")
+    if len(found) > 1:
+        for broken in (match for match in found if match.problem):
+            raise InputError(broken.problem)
+        names = ", ".join(match.name for match in found[:4]) + ", ..." * (len(found) > 4)
+        raise InputError(f"{source}: holds {len(found)} matches ({names}); give the folder or a file of one")
+    return found[0].load()

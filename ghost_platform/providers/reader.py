@@ -30,12 +30,14 @@ class Reader:
     Attributes:
         provider: The name that `MatchInfo.provider` gets.
         recognise: Given a file's lower-case name, less any compression suffix, and the text that it starts
-            with: the file's role, or None if it is not this provider's. Each "tracking" file is a match.
+            with: the file's role, or None if it is not this provider's. Each "tracking" file is a match;
+            errors in its facts and events are laid at the door of the "metadata" and "events" files.
         read_info: The match's facts, without parsing the tracking. A `match_id` of "" means that the files
             give none. The facts of a match.json are laid over the result.
         read: The tracking and events, in metres from a corner of the pitch that `MatchInfo` describes.
         needs: For each role that a match cannot do without, the words that tell a user which file it is.
-        split: Whether one match's tracking comes in several files, such as one a team or one a minute.
+        split: Where a match's tracking comes in several files, such as one a team: the part of a lower-case
+            file name that they share.
     """
 
     provider: str
@@ -43,4 +45,4 @@ class Reader:
     read_info: Callable[[Files], MatchInfo]
     read: Callable[[Files, MatchInfo], RawMatch]
     needs: Mapping[str, str] = field(default_factory=dict)
-    split: bool = False
+    split: Callable[[str], str] | None = None

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
+from ghost_platform.errors import InputError
 from ghost_platform.tracking.cleaning import clean_rows
 from ghost_platform.tracking.clock import match_clock_periods, within_period
 from ghost_platform.tracking.ends import disagreements, ends_table, settle_ends
-from ghost_platform.tracking.events import read_events
+from ghost_platform.tracking.events import EventsError, read_events
 from ghost_platform.tracking.geometry import check_pitch
 from ghost_platform.tracking.keepers import infer_keepers, mark_keepers
 from ghost_platform.tracking.kinematics import fill_velocities
@@ -63,7 +64,10 @@ def build_match(
     fill_velocities(rows, starts)
     fill_possession(rows, starts, far, length, width)
     if events is not None:
-        events, ignored = read_events(events, rows.teams, running_on)
+        try:
+            events, ignored = read_events(events, rows.teams, running_on)
+        except InputError as error:
+            raise EventsError(str(error)) from error
         if ignored:
             kinds = ", ".join(f"{kind} ({count})" for kind, count in ignored.most_common(8))
             notes.append(f"events of other types were ignored: {kinds}")

@@ -4,7 +4,7 @@ import numpy as np
 
 from ghost_platform.errors import InputError
 
-_CLOCK_AT_START_S = {2: 45 * 60.0, 3: 90 * 60.0, 4: 105 * 60.0}
+CLOCK_AT_START_S = {2: 45 * 60.0, 3: 90 * 60.0, 4: 105 * 60.0}
 _LONGEST_HALF_S = 70 * 60.0
 _LONGEST_CLOCK_S = 4 * 3600.0
 
@@ -21,7 +21,7 @@ def match_clock_periods(period: np.ndarray, time: np.ndarray, known: tuple[int, 
             "these look like milliseconds or a time of day"
         )
     found = []
-    for number, start in _CLOCK_AT_START_S.items():
+    for number, start in CLOCK_AT_START_S.items():
         times = time[period == number]
         if len(times) and times.min() >= start - 1:
             on_the_dot = times.min() < start + 30 and number > period.min()
@@ -35,7 +35,7 @@ def within_period(period: np.ndarray, time: np.ndarray, running_on: tuple[int, .
     if not running_on:
         return time
     start = np.zeros(period.max() + 1)
-    start[list(running_on)] = [_CLOCK_AT_START_S[number] for number in running_on]
+    start[list(running_on)] = [CLOCK_AT_START_S[number] for number in running_on]
     # Rounding undoes the subtraction's float error, so that both clocks sample the same frames.
     return np.where(start[period] > 0, np.round(time - start[period], 9), time)
 

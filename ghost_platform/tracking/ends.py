@@ -28,7 +28,7 @@ def settle_ends(rows: Rows, length: float) -> tuple[np.ndarray, list[str]]:
             first, second = (_mean(positions) for positions in keepers)
             thin = first * second > 0
             if seconds > _LEAST_SECONDS:
-                _check_steady(keepers, period)
+                _check_steady(keepers, period, length)
         else:
             first, second = (_mean(offset[team == side]) for side in (0, 1))
             thin = seconds < _LEAST_SECONDS or abs(first - second) < _LEAST_LEAD_M
@@ -42,10 +42,14 @@ def _mean(values: np.ndarray) -> float:
     return float(values.mean(dtype=np.float64)) if len(values) else 0.0
 
 
-def _check_steady(keepers: list[np.ndarray], period: int) -> None:
+def _check_steady(keepers: list[np.ndarray], period: int, length: float) -> None:
     """Refuse a period in which the ends change, since half of its ghosts would guard the wrong goal."""
-    shares = [np.mean(offsets > 0) for offsets in keepers if len(offsets) >= 50]
-    if shares and all(_MOST_TIME_UPFIELD < share < 1 - _MOST_TIME_UPFIELD for share in shares):
+    at_both_goals = [
+        min(np.mean(offsets > length / 4), np.mean(offsets < -length / 4)) > _MOST_TIME_UPFIELD
+        for offsets in keepers
+        if len(offsets) >= 50
+    ]
+    if at_both_goals and all(at_both_goals):
         raise InputError(
             f"the keepers change ends within period {period}; the frames look turned to face the team in "
             "possession, or two periods share one period_id"

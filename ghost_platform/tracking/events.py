@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ghost_platform.errors import InputError
 from ghost_platform.tracking import columns
 from ghost_platform.tracking.clock import match_clock_periods, within_period
 from ghost_platform.tracking.ids import normalise_ids
@@ -14,6 +15,10 @@ from ghost_platform.tracking.rows import read_periods
 EVENT_COLUMNS = ("period_id", "time_seconds", "type", "team_id")
 EVENT_TYPES = ("shot", "goal", "goal_kick", "corner", "free_kick", "throw_in")
 _SPELLINGS = {name.replace("_", ""): name for name in EVENT_TYPES} | {"cornerkick": "corner"}
+
+
+class EventsError(InputError):
+    """The fault is in a match's events, not in its tracking."""
 
 
 def read_events(

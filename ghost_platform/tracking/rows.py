@@ -52,9 +52,13 @@ class Rows:
                 setattr(self, field.name, values[index])
 
     def frame_starts(self) -> np.ndarray:
-        """Offsets that bound the frames of ordered rows: frame k is `starts[k]:starts[k + 1]`."""
-        changes = (self.frame[1:] != self.frame[:-1]) | (self.period[1:] != self.period[:-1])
-        return np.flatnonzero(np.concatenate(([True], changes, [True])))
+        return frame_starts(self.period, self.frame)
+
+
+def frame_starts(period: np.ndarray, frame: np.ndarray) -> np.ndarray:
+    """Offsets that bound the frames of ordered rows: frame k is `starts[k]:starts[k + 1]`."""
+    changes = (frame[1:] != frame[:-1]) | (period[1:] != period[:-1])
+    return np.flatnonzero(np.concatenate(([True], changes, [True])))
 
 
 def read_rows(table: pd.DataFrame) -> Rows:

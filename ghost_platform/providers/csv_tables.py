@@ -1,0 +1,111 @@
+"""CSV tables as people and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from ghost_platform.errors import InputError
+from ghost_platform.providers.files import open_binary
+
+_HEAD_BYTES = 2**16
+_DELIMITERS = ",;\t|"
+
+
+def column_name(written: str) -> str:
+    """A header as the schemas spell it: "Time Seconds" is `time_seconds`."""
+    return re.sub(r"[\s_-]+", "_", written.strip().lower())
+
+
+def read_csv_table(
+    path: Path, required: Collection[str], *, text: Collection[str] = (), head_only: bool = False
+) -> pd.DataFrame:
+    """Read a table whose header has the `required` columns. The index is the line number.
+
+    Any of four delimiters, decimal commas, a title above the header and blank rows make no difference.
+
+    Args:
+        text: Columns to keep as written, such as ids. They come back as categoricals.
+        head_only: Read only the first rows.
+    """
+    with open_binary(path) as stream:
+        head = stream.read(_HEAD_BYTES).splitlines(keepends=True)
+        above, delimiter, names = _find_header(head, required)
+
+    def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
+        ragged.append(row)
+        return "error" if row.text.strip(f"{delimiter} \t") else "skip"
+
+    ragged: list[pyarrow.csv.InvalidRow] = []
+    with open_binary(path) as stream:
+        stream.read(sum(map(len, head[: above + 1])))
+        body = io.BytesIO(b"".join(head[above + 1 : -1] or head[above + 1 :])) if head_only else stream
+        if not stream.peek(1):
+            return pd.DataFrame(columns=names)
+        try:
+            table = pyarrow.csv.read_csv(
+                body,
+                # Line numbers are known only to a reader on one thread.
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
+                pyarrow.csv.ParseOptions(
+                    delimiter=delimiter, ignore_empty_lines=False, invalid_row_handler=on_ragged_row
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(text, pa.dictionary(pa.int32(), pa.string())),
+                    strings_can_be_null=True,
+                ),
+            )
+        except pa.ArrowInvalid as error:
+            if "UTF8" in str(error):
+                raise InputError("this is not UTF-8 text; save it as UTF-8") from error
+            if not ragged:
+                raise
+            row = ragged[-1]
+            raise InputError(
+                f"line {row.number + above + 1} has {row.actual_columns} fields, but the header has "
+                f"{row.expected_columns}: the file is cut short or damaged"
+            ) from error
+
+    frame = table.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
+    lines = np.delete(np.arange(len(frame) + len(ragged)), [row.number - 1 for row in ragged])
+    frame.index = pd.Index(lines + above + 2, name="line")
+    for name in frame.columns[frame.dtypes == "str"]:
+        frame[name] = _with_decimal_points(frame[name], delimiter)
+    blank = frame.isna().all(axis="columns")
+    return frame[~blank] if blank.any() else frame
+
+
+def _find_header(lines: list[bytes], required: Collection[str]) -> tuple[int, str, list[str]]:
+    """How many lines precede the header, its delimiter, and its names."""
+    best: tuple[int, str, list[str]] = (0, ",", [])
+    missing = list(required)
+    for number, line in enumerate(lines[:50]):
+        for delimiter in _DELIMITERS:
+            fields = next(csv.reader([line.decode()], delimiter=delimiter, skipinitialspace=True), [])
+            names = [column_name(field) or f"unnamed_{place}" for place, field in enumerate(fields)]
+            if len(absent := [name for name in required if name not in names]) < len(missing):
+                best, missing = (number, delimiter, names), absent
+        if not missing:
+            break
+    if missing:
+        problem = f"the header on line {best[0] + 1} lacks" if best[2] else "no line is a header with"
+        raise InputError(f"{problem} the column {', '.join(missing)}")
+    if repeated := [name for name in best[2] if best[2].count(name) > 1]:
+        raise InputError(f"the header on line {best[0] + 1} has two columns called {repeated[0]}")
+    return best
+
+
+def _with_decimal_points(column: pd.Series, delimiter: str) -> pd.Series:
+    """Rewrite 12,5 as 12.5, unless the commas could be marking thousands."""
+    column = column.str.strip().replace("", None)
+    commas = column.str.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+    could_be_thousands = delimiter != ";" and column[commas].str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all()
+    if could_be_thousands or column.str.fullmatch(r"-?\d*\.\d+").any():
+        return column
+    return column.mask(commas, column.str.replace(",", "."))

@@ -1,0 +1,69 @@
+"""The frames table, the provider-neutral input: `frames.parquet` or `frames.csv`, with `events.csv`."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+
+from ghost_platform.errors import InputError
+from ghost_platform.providers.csv_tables import column_name, read_csv_table
+from ghost_platform.providers.files import open_binary, plain_path
+from ghost_platform.providers.reader import Files, RawMatch, Reader
+from ghost_platform.tracking.columns import require_columns
+from ghost_platform.tracking.events import EVENT_COLUMNS
+from ghost_platform.tracking.ids import normalise_id
+from ghost_platform.tracking.match import MatchInfo
+from ghost_platform.tracking.rows import OPTIONAL_COLUMNS, REQUIRED_COLUMNS
+
+MAX_ROWS = 30_000_000
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+_REQUIRED = ("game_id", *REQUIRED_COLUMNS, "is_goalkeeper")
+_TEXT = ("game_id", "player_id", "team_id", "possession_team_id", "ball_carrier_id", "ball_state")
+
+
+def recognise(name: str, head: str) -> str | None:
+    if name.endswith(".parquet"):
+        return "tracking" if "frames" in name or "tracking" in name else None
+    if name.endswith(TEXT_SUFFIXES):
+        by_name = Path(name).stem.endswith("frames")
+        return "tracking" if by_name or "is_ball" in column_name(head[:4096]) else None
+    return None
+
+
+def read_info(files: Files) -> MatchInfo:
+    games = _read_frames(files["tracking"][0], head_only=True)["game_id"].dropna()
+    return MatchInfo(match_id=(normalise_id(games.iloc[0]) if len(games) else None) or "")
+
+
+def read(files: Files, info: MatchInfo) -> RawMatch:
+    return RawMatch(_read_frames(files["tracking"][0]))
+
+
+def read_events_csv(path: Path) -> pd.DataFrame:
+    return read_csv_table(path, EVENT_COLUMNS, text=("type", "team_id", "player_id"))
+
+
+def _read_frames(path: Path, head_only: bool = False) -> pd.DataFrame:
+    with open_binary(path) as stream:
+        is_parquet = stream.read(4) == b"PAR1" or ".parquet" in path.name.lower()
+    if not is_parquet:
+        return read_csv_table(path, _REQUIRED, text=_TEXT, head_only=head_only)
+    with plain_path(path) as plain:
+        metadata = pq.read_metadata(plain)
+        if metadata.num_rows > MAX_ROWS:
+            raise InputError(f"it has {metadata.num_rows:,} rows, over the limit of {MAX_ROWS:,} a match")
+        names = {written: column_name(written) for written in metadata.schema.names}
+        require_columns(pd.DataFrame(columns=list(names.values())), _REQUIRED, "frames table")
+        wanted = ("game_id",) if head_only else REQUIRED_COLUMNS + OPTIONAL_COLUMNS
+        as_codes = [written for written, name in names.items() if name in _TEXT]
+        with pq.ParquetFile(plain, read_dictionary=as_codes) as parquet:
+            # A column at a time, so that Arrow's copy of the table and pandas' never coexist.
+            columns = {
+                name: parquet.read([written]).column(0).to_pandas()
+                for written, name in names.items()
+                if name in wanted
+            }
+    return pd.DataFrame(columns, copy=False)
+
+
+READER = Reader("frames", recognise, read_info, read)

@@ -1,0 +1,91 @@
+"""`match.json`: the facts of a frames table, and those that a provider's own files lack."""
+
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+from dateutil import parser as dates
+from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
+
+from ghost_platform.errors import InputError
+from ghost_platform.providers.csv_tables import column_name
+from ghost_platform.providers.files import naming, read_json
+from ghost_platform.tracking.ids import normalise_id
+from ghost_platform.tracking.match import MatchInfo
+
+
+def parse_kickoff(written: Any) -> datetime:
+    """A date, with or without a time, in any spelling that has one meaning. With no zone it is UTC."""
+    text = str(written).strip()
+    day_first = not re.match(r"\d{4}", text)
+    try:
+        # Two readings agree only if the text settles the order of day and month, and leaves nothing out.
+        first = dates.parse(text, default=datetime(2000, 1, 1))
+        second = dates.parse(text, default=datetime(2004, 3, 3), dayfirst=day_first)
+    except (ValueError, OverflowError):
+        raise InputError(f"'{text}' is not a date; write it as 2025-03-07T19:30:00Z") from None
+    if first != second:
+        raise InputError(f"'{text}' can mean more than one day; write it as 2025-03-07T19:30:00Z")
+    return first.astimezone(UTC) if first.tzinfo else first.replace(tzinfo=UTC)
+
+
+def _text(value: Any) -> Any:
+    return normalise_id(value) if isinstance(value, str | int | float) else value
+
+
+Id = Annotated[str, BeforeValidator(_text)]
+Text = Annotated[str | None, BeforeValidator(_text)]
+
+
+class _Named(BaseModel):
+    id: Text = None
+    name: Text = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_id(cls, value: Any) -> Any:
+        return {"id": value} if isinstance(value, str | int) else value
+
+
+class _Facts(BaseModel):
+    match_id: Text = None
+    kickoff: Annotated[datetime, BeforeValidator(parse_kickoff)] | None = None
+    competition: Text = None
+    season: Text = None
+    round: Text = None
+    pitch_length: float | None = None
+    pitch_width: float | None = None
+    simulated: bool | None = None
+    home_team: _Named = _Named()
+    away_team: _Named = _Named()
+    players: list[_Named] = []
+    goalkeepers: list[Id] = []
+
+
+def apply_match_json(info: MatchInfo, path: Path) -> MatchInfo:
+    """`info` with the file's facts laid over it. Every entry is optional."""
+    with naming(path):
+        written = read_json(path)
+        if not isinstance(written, dict):
+            raise InputError('expected an object such as {"match_id": "1", "kickoff": "2025-03-07"}')
+        try:
+            facts = _Facts(**{column_name(key): value for key, value in written.items() if value is not None})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = problem.get("ctx", {}).get("error") or f"is {problem['input']!r:.60}: {problem['msg']}"
+            raise InputError(f"{'.'.join(map(str, problem['loc']))} {cause}") from None
+
+    def names(named: list[_Named]) -> dict[str, str]:
+        return {entry.id: entry.name for entry in named if entry.id and entry.name}
+
+    return replace(
+        info,
+        **facts.model_dump(exclude_none=True, exclude={"home_team", "away_team", "players", "goalkeepers"}),
+        home_team_id=facts.home_team.id or info.home_team_id,
+        away_team_id=facts.away_team.id or info.away_team_id,
+        team_names={**info.team_names, **names([facts.home_team, facts.away_team])},
+        player_names={**info.player_names, **names(facts.players)},
+        goalkeeper_ids=(*info.goalkeeper_ids, *facts.goalkeepers),
+    )

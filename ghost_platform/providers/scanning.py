@@ -1,0 +1,94 @@
+"""Walk a folder, archives included, and ask the readers what each file is."""
+
+import os
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from ghost_platform.errors import InputError
+from ghost_platform.providers.files import COMPRESSION_SUFFIXES, open_binary, zip_members
+from ghost_platform.providers.frames import TEXT_SUFFIXES
+from ghost_platform.providers.reader import Reader
+from ghost_platform.providers.source import EVENTS_CSV, MATCH_JSON
+
+UNREADABLE = "unreadable"
+_DATA_SUFFIXES = (*TEXT_SUFFIXES, ".parquet", ".json", ".jsonl", ".xml", ".dat", ".ball", ".centroids")
+_HEAD_BYTES = 2**15
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """A file with a role. One that has no `reader` can belong to a match of any provider."""
+
+    path: Path
+    role: str
+    reader: Reader | None = None
+    problem: str | None = None
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"[^\W_]+", _unpacked_name(self.path.name).rpartition(".")[0]))
+
+    @cached_property
+    def ids(self) -> frozenset[str]:
+        """The words of the name that could be a match's id."""
+        return frozenset(word for word in self.words if len(word) > 3 and re.search(r"\d", word))
+
+
+def scan(folder: Path, readers: Sequence[Reader], *, recursive: bool = True) -> Iterator[Found]:
+    """Every file under `folder` that has a role, in order of name."""
+    visited = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        # A warehouse holds frames of its own, and a link can lead back to a folder already seen.
+        real = Path(parent).resolve()
+        skip = real in visited or ("ghost.duckdb" in names and Path(parent) != folder)
+        visited.add(real)
+        folders[:] = sorted(filter(_is_visible, folders)) if recursive and not skip else []
+        for name in sorted(filter(_is_visible, [] if skip else names)):
+            for path, unpacked_name in _contents(Path(parent, name)):
+                if found := _recognise(path, unpacked_name, readers):
+                    yield found
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith((".", "__MACOSX", "~$"))
+
+
+def _unpacked_name(name: str) -> str:
+    path = PurePosixPath(name.lower())
+    return path.stem if path.suffix in COMPRESSION_SUFFIXES else path.name
+
+
+def _contents(path: Path) -> list[tuple[Path, str]]:
+    """An archive of several files is a folder; an archive of one is that file, compressed."""
+    if path.suffix.lower() != ".zip":
+        return [(path, _unpacked_name(path.name))]
+    with suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(path) as archive:
+        members = sorted(zip_members(archive))
+        return [(path / name if len(members) > 1 else path, _unpacked_name(name)) for name in members]
+    return [(path, path.name.lower())]
+
+
+def _recognise(path: Path, name: str, readers: Sequence[Reader]) -> Found | None:
+    if not name.endswith((*_DATA_SUFFIXES, ".zip")) or path.is_fifo():
+        return None
+    try:
+        with open_binary(path) as stream:
+            head = stream.read(_HEAD_BYTES).decode(errors="replace")
+    except InputError as error:
+        return Found(path, UNREADABLE, problem=str(error))
+    # SkillCorner's match file has the same name as ours, but not our keys.
+    if name.endswith("match.json") and re.search(r'"(match_id|kickoff|goalkeepers)"\s*:', head):
+        return Found(path, MATCH_JSON)
+    for reader in readers:
+        if role := reader.recognise(name, head):
+            return Found(path, role, reader)
+    if name == "match.json" or name.endswith(".match.json"):
+        return Found(path, MATCH_JSON)
+    if name.endswith(TEXT_SUFFIXES) and Path(name).stem.endswith("events"):
+        return Found(path, EVENTS_CSV)
+    return None

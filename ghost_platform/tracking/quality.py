@@ -1,0 +1,112 @@
+"""The data-quality table of a match: coverage, gaps, keepers, and what was dropped and why."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ghost_platform.tracking.clock import frame_step, longest_step
+from ghost_platform.tracking.geometry import turn
+from ghost_platform.tracking.match import Match
+from ghost_platform.tracking.rows import frame_starts
+
+Measure = tuple[str, float, str]
+
+_DROPPED = {
+    "no_position": "rows with no position, or a placeholder for one",
+    "official": "rows of match officials",
+    "no_team": "rows of objects that belong to no team",
+    "shoot_out": "rows of a penalty shoot-out",
+    "far_off_pitch": "rows over 40 m beyond the lines",
+    "duplicate": "rows that repeat an object within a frame; the first was kept",
+    "duplicate_frame": "repeats of a whole frame; the first was kept",
+}
+_PILE_UP_BIN_M = 0.25
+_PILE_UP_FROM_M = 20.0
+
+
+def quality_table(match: Match) -> pd.DataFrame:
+    """One row per measure or note: `game_id`, `topic`, `measure`, `value` and `detail`."""
+    starts = frame_starts(match.frames["period_id"].to_numpy(), match.frames["frame_id"].to_numpy())[:-1]
+    firsts = match.frames[["period_id", "time_seconds", "ball_state", "possession_team_id"]].iloc[starts]
+    topics = {
+        "coverage": _coverage(match.frames, starts, firsts),
+        "gaps": _gaps(firsts),
+        "keepers": _keepers(match),
+        "events": _events(match.events),
+        "dropped": (
+            (reason, count, _DROPPED.get(reason, "left out by the provider's reader"))
+            for reason, count in ({"duplicate": 0} | dict(match.dropped)).items()
+        ),
+        "notes": (("note", np.nan, note) for note in match.notes),
+    }
+    rows = [(match.info.match_id, topic, *row) for topic, measures in topics.items() for row in measures]
+    table = pd.DataFrame(rows, columns=["game_id", "topic", "measure", "value", "detail"])
+    return table.astype({"value": "float64"})
+
+
+def _coverage(frames: pd.DataFrame, starts: np.ndarray, firsts: pd.DataFrame) -> Iterator[Measure]:
+    team = frames["team_id"].cat.codes.to_numpy()
+    sides = np.array([np.add.reduceat(team == side, starts, dtype=np.int32) for side in (0, 1)])
+    peopled = sides.any(axis=0)
+    span = firsts.groupby("period_id")["time_seconds"].agg(np.ptp)
+    state = firsts["ball_state"].dropna()
+    yield "frames", len(starts), "frames with at least one position"
+    yield "periods", len(span), "periods with frames"
+    yield "minutes", span.sum() / 60, "from each period's first frame to its last"
+    yield "frame_rate_hz", 1 / frame_step(firsts["time_seconds"].to_numpy()), "from the usual time step"
+    yield "ball_share", frames["is_ball"].sum() / len(starts), "frames with the ball"
+    yield "players_share", peopled.mean(), "frames with any player"
+    yield "players_per_frame", sides.sum() / max(peopled.sum(), 1), "in frames with any player"
+    yield "crowded_frames", (sides > 11).any(axis=0).sum(), "frames with over 11 players on a side"
+    yield "anonymous_rows", (frames["player_id"].isna() & (team >= 0)).sum(), "players with a team but no id"
+    yield "possession_share", firsts["possession_team_id"].notna().mean(), "frames with a team in possession"
+    yield "dead_ball_share", (state == "dead").mean(), "of frames with a ball state"
+    alive = (firsts["ball_state"] == "alive").to_numpy()
+    yield "alive_without_players", (alive & ~peopled).sum(), "frames with a live ball but no players"
+
+
+def _gaps(firsts: pd.DataFrame) -> Iterator[Measure]:
+    time = firsts["time_seconds"].to_numpy()
+    steps = np.diff(time)[np.diff(firsts["period_id"]) == 0]
+    gaps = steps[steps > longest_step(time)]
+    yield "gaps", len(gaps), "breaks within a period; no velocity spans one"
+    yield "gap_seconds", gaps.sum(), "their total length"
+    yield "longest_gap_seconds", gaps.max(initial=0), "the longest of them"
+
+
+def _keepers(match: Match) -> Iterator[Measure]:
+    frames = match.frames
+    keepers = frames[frames["is_goalkeeper"]]
+    keys = ["period_id", "frame_id"]
+    peopled = len(frame_starts(*(frames[key].to_numpy()[~frames["is_ball"]] for key in keys))) - 1
+    flags = keepers["visibility"].dropna().astype(bool)
+    present = len(keepers.drop_duplicates([*keys, "team_id"]))
+    yield "keepers", keepers["player_id"].nunique(), "players who kept goal"
+    yield "keeper_share", present / (2 * peopled), "how often a team's keeper is in a frame with players"
+    yield "keeper_seen_share", flags.mean(), "keeper rows that were seen, not extrapolated; blank if no flag"
+
+    far = keepers[["period_id", "team_id"]].astype({"team_id": "str"}).merge(match.ends)["defends_far_goal"]
+    depth, _ = turn(keepers["x"], keepers["y"], far, match.info.pitch_length, match.info.pitch_width)
+    if pile := _pile_up(depth):
+        yield "keeper_pile_up_share", pile[1], f"keeper rows at {pile[0]:.1f} m from goal: the feed caps them"
+
+
+def _pile_up(depth: np.ndarray) -> tuple[float, float] | None:
+    """Where keepers stack up far from goal with hardly any beyond, and the share of rows there."""
+    advanced = depth[depth >= _PILE_UP_FROM_M]
+    bins = np.round(advanced / _PILE_UP_BIN_M).astype(int)
+    counts = np.bincount(bins, minlength=1)
+    peak = int(counts.argmax())
+    before, beyond = counts[max(peak - 8, 0) : peak], counts[peak + 2 :]
+    if counts[peak] < 20 or counts[peak] < 5 * max(np.median(before), 1) or beyond.sum() > counts[peak] / 5:
+        return None
+    return float(np.median(advanced[bins == peak])), counts[peak] / len(depth)
+
+
+def _events(events: pd.DataFrame | None) -> Iterator[Measure]:
+    if events is None:
+        yield "events", np.nan, "no event file, so score and phase are unknown"
+    else:
+        yield "events", len(events), "shots, goals and restarts"
+        yield "goals", (events["type"] == "goal").sum(), "compare with the final score"
