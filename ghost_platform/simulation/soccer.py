@@ -1,6 +1,5 @@
 """Seeded soccer seasons whose truth is known: their fixtures, and their folders on disk."""
 
-import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,11 +7,20 @@ from typing import Any
 from pydantic import ValidationError
 
 from ghost_platform.errors import InputError
-from ghost_platform.simulation.soccer_files import WRITERS
+from ghost_platform.simulation.soccer_files import write_frames, write_json
+from ghost_platform.simulation.soccer_gradient import write_gradient
 from ghost_platform.simulation.soccer_match import SimulatedMatch, simulate_fixture
 from ghost_platform.simulation.soccer_settings import DEFAULT_HABITS, FileFormat, Habit, SeasonSettings
+from ghost_platform.simulation.soccer_skillcorner import write_skillcorner
+from ghost_platform.simulation.soccer_sportec import write_sportec
 
 TRUTH_FILE = "truth.json"
+WRITERS = {
+    "frames": write_frames,
+    "sportec": write_sportec,
+    "skillcorner": write_skillcorner,
+    "gradient": write_gradient,
+}
 
 
 def simulate_season(
@@ -58,7 +66,7 @@ def write_match(match: SimulatedMatch, directory: Path | str, format: FileFormat
         "habits": {keeper: habit._asdict() for keeper, habit in match.habits.items()},
         "rushes": match.rushes.to_dict("records"),
     }
-    truth_file.write_text(json.dumps(truth, indent=1), encoding="utf-8")
+    write_json(truth_file, truth)
     WRITERS[format](match, folder)
     return folder
 

@@ -1,17 +1,20 @@
-"""Writes a simulated match in the frames table format, and names the writer of every format."""
+"""Writes a simulated match in the frames table format."""
 
 import json
-from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ghost_platform.simulation.soccer_match import SimulatedMatch
-from ghost_platform.simulation.soccer_movement import SIDE_SIZE
+
+
+def write_json(path: Path, content: object) -> None:
+    """Write one of a match's small JSON files."""
+    path.write_text(json.dumps(content, indent=1), encoding="utf-8")
 
 
 def write_frames(match: SimulatedMatch, folder: Path) -> None:
     """Write `match.json`, `frames.parquet` and `events.csv`."""
     info = match.info
-    home, away = teams = [{"id": team_id, "name": name} for team_id, name in info.team_names.items()]
+    home, away = ({"id": team_id, "name": name} for team_id, name in info.team_names.items())
     description = {
         "match_id": info.match_id,
         "simulated": True,
@@ -24,13 +27,11 @@ def write_frames(match: SimulatedMatch, folder: Path) -> None:
         "home_team": home,
         "away_team": away,
         "players": [
-            {"id": player_id, "team_id": teams[place // SIDE_SIZE]["id"], "name": name}
-            for place, (player_id, name) in enumerate(info.player_names.items())
+            {"id": player, "team_id": team, "name": info.player_names[player]}
+            for team, squad in match.squads.items()
+            for player in squad
         ],
     }
-    (folder / "match.json").write_text(json.dumps(description, indent=1), encoding="utf-8")
+    write_json(folder / "match.json", description)
     match.frames.to_parquet(folder / "frames.parquet", index=False)
     match.events.to_csv(folder / "events.csv", index=False)
-
-
-WRITERS: Mapping[str, Callable[[SimulatedMatch, Path], None]] = {"frames": write_frames}

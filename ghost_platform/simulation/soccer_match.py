@@ -10,6 +10,7 @@ import pandas as pd
 from ghost_platform.simulation.soccer_movement import SIDE_SIZE, Movement, move
 from ghost_platform.simulation.soccer_play import Play
 from ghost_platform.simulation.soccer_settings import Habit, SeasonSettings
+from ghost_platform.tracking.assembly import build_match
 from ghost_platform.tracking.match import Match, MatchInfo
 
 FIRST_KICKOFF = datetime(2024, 8, 10, 15, tzinfo=UTC)
@@ -38,9 +39,39 @@ class SimulatedMatch:
 
     def to_match(self) -> Match:
         """The validated match, as if it had been written and loaded."""
-        from ghost_platform.tracking.assembly import build_match
-
         return build_match(self.info, self.frames, self.events)
+
+    @property
+    def squads(self) -> dict[str, list[str]]:
+        """Player ids by team id, home side first, in order of shirt number from the keeper's 1."""
+        players = list(self.info.player_names)
+        return dict(zip(self.info.team_names, (players[:SIDE_SIZE], players[SIDE_SIZE:]), strict=True))
+
+    @property
+    def score(self) -> list[int]:
+        """The goals of the home and the away side."""
+        scorers = self.events.team_id[self.events.type == "goal"].tolist()
+        return [scorers.count(team) for team in self.info.team_names]
+
+    @property
+    def ball(self) -> pd.DataFrame:
+        """The ball's rows, one for each frame."""
+        return self.frames.iloc[OBJECTS_PER_FRAME - 1 :: OBJECTS_PER_FRAME].reset_index(drop=True)
+
+    @property
+    def half_seconds(self) -> float:
+        """The length of each half."""
+        return len(self.frames) / OBJECTS_PER_FRAME / 2 / self.hz
+
+    @property
+    def home_starts_left(self) -> bool:
+        """Whether the home side defends the goal at x = 0 in the first half."""
+        return bool(self.frames.x[0] < self.info.pitch_length / 2)
+
+    def centred_positions(self) -> np.ndarray:
+        """Metres from the centre spot, with shape (frames, objects, 2)."""
+        centre = self.info.pitch_length / 2, self.info.pitch_width / 2
+        return (self.frames[["x", "y"]].to_numpy() - centre).reshape(-1, OBJECTS_PER_FRAME, 2)
 
 
 def simulate_fixture(
