@@ -1,0 +1,67 @@
+"""Deterrent value: the threat with the real keeper, minus the threat averaged over the ghost's density."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from numba import njit
+
+from ghost_platform.errors import InputError
+from ghost_platform.goalkeeper.densities import Grid
+
+Threat = Callable[[pd.DataFrame, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+"""`threat(rows, row, x, y)`: for each `i`, the danger in state `rows.iloc[row[i]]` with a keeper at
+goal-relative `x[i]`, `y[i]`. NaN means that it does not apply."""
+
+# Most cells hold next to nothing, so a faint block of them counts as one position, at its centre of mass.
+BLOCK_CELLS = 4
+FAINT_MASS = 0.02
+NEGLIGIBLE_MASS = 1e-6
+
+
+def deterrent_values(rows: pd.DataFrame, probabilities: np.ndarray, grid: Grid, threat: Threat) -> np.ndarray:
+    """One value for each row and its (x, y) grid of probabilities. Negative is good."""
+
+    def evaluate(row: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        threats = np.asarray(threat(rows, row, x, y), np.float64)
+        if threats.shape != x.shape:
+            raise InputError(
+                f"A threat must give one value a position: shape {x.shape}, not {threats.shape}."
+            )
+        return threats
+
+    row, x, y, mass = _ghost_positions(probabilities, grid.x.astype(float), grid.y.astype(float))
+    ghost = np.bincount(row, mass * evaluate(row, x, y)) / np.bincount(row, mass)
+    real = evaluate(np.arange(len(rows)), rows["gk_x"].to_numpy(float), rows["gk_y"].to_numpy(float))
+    return real - ghost
+
+
+@njit(cache=True, nogil=True)
+def _ghost_positions(
+    probabilities: np.ndarray, grid_x: np.ndarray, grid_y: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The row, x, y and mass of weighted positions that stand for the densities."""
+    n_rows, nx, ny = probabilities.shape
+    most = n_rows * (int(BLOCK_CELLS**2 / FAINT_MASS) + (nx // BLOCK_CELLS + 1) * (ny // BLOCK_CELLS + 1))
+    row, x, y, mass = np.empty(most, np.int64), np.empty(most), np.empty(most), np.empty(most)
+    n = 0
+    for i in range(n_rows):
+        for left in range(0, nx, BLOCK_CELLS):
+            for bottom in range(0, ny, BLOCK_CELLS):
+                right, top = min(left + BLOCK_CELLS, nx), min(bottom + BLOCK_CELLS, ny)
+                total = moment_x = moment_y = 0.0
+                for ix in range(left, right):
+                    for iy in range(bottom, top):
+                        cell = probabilities[i, ix, iy]
+                        total += cell
+                        moment_x += cell * grid_x[ix]
+                        moment_y += cell * grid_y[iy]
+                if total > FAINT_MASS:
+                    for ix in range(left, right):
+                        for iy in range(bottom, top):
+                            row[n], x[n], y[n], mass[n] = i, grid_x[ix], grid_y[iy], probabilities[i, ix, iy]
+                            n += 1
+                elif total > NEGLIGIBLE_MASS:
+                    row[n], x[n], y[n], mass[n] = i, moment_x / total, moment_y / total, total
+                    n += 1
+    return row[:n], x[:n], y[:n], mass[:n]
