@@ -1,0 +1,171 @@
+"""`ghost models`: look at registered versions, choose the champion, and take a model out."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ghost_platform.cli.options import warehouse_option
+
+if TYPE_CHECKING:
+    from ghost_platform.registry.records import Version
+    from ghost_platform.registry.store import Registry
+
+_LISTED = {"log_loss": "{:.3f}", "cover_90": "{:.1%}"}
+
+
+def _full_name(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
+    return f"ghost-gk-{name}" if name in ("default", "full") else name
+
+
+@click.group()
+def models() -> None:
+    """List, compare, promote, roll back and export registered models.
+
+    NAME is a registered model, or `default` or `full` for the goalkeeper's. A version is a number,
+    `champion`, `challenger` or `latest`.
+    """
+
+
+@models.command("list")
+@click.argument("name", required=False, callback=_full_name)
+@warehouse_option
+def list_versions(name: str | None, warehouse: Path) -> None:
+    """Show every version, with its out-of-fold scores and what was decided."""
+    registry = _open(warehouse)
+    names = [registry.find(name, "latest").name] if name else registry.names()
+    if not names:
+        click.echo("No model is registered yet. `ghost run DATA_DIR` trains and registers them.")
+    for model in names:
+        lines = []
+        for version in registry.versions(model):
+            metrics = registry.run_data(version).metrics
+            lines.append(
+                [
+                    f"{version.number} {' '.join(version.aliases)}".strip(),
+                    f"{version.created:%Y-%m-%d}",
+                    f"{len(version.training_weeks)} {'simulated' if version.simulated else 'real'}",
+                    *(style.format(metrics[key]) if key in metrics else "" for key, style in _LISTED.items()),
+                    _gates(version),
+                ]
+            )
+        _print_table(model, ["version", "made", "weeks", "log loss", "90% covers", "gates"], lines)
+
+
+@models.command()
+@click.argument("name", default="default", callback=_full_name)
+@click.argument("versions", nargs=-1)
+@warehouse_option
+def compare(name: str, versions: tuple[str, ...], warehouse: Path) -> None:
+    """Set versions side by side, with the figures that decided their promotion.
+
+    With one version, the other is the champion. With none, they are the challenger and the champion that it
+    faced.
+    """
+    registry = _open(warehouse)
+    chosen = [registry.find(name, which) for which in versions or ["challenger"]]
+    if len(chosen) == 1:
+        is_champion = "champion" in chosen[0].aliases
+        chosen.insert(0, registry.find(name, (is_champion and chosen[0].replaced) or "champion"))
+    chosen = list({version.number: version for version in chosen}.values())
+    runs = [registry.run_data(version) for version in chosen]
+
+    def score(metrics: dict[str, float], key: str) -> str:
+        error = f" ± {metrics[f'{key}_se']:.3f}" if f"{key}_se" in metrics else ""
+        return f"{metrics[key]:,.{0 if key == 'rows' else 3}f}{error}" if key in metrics else ""
+
+    settings = [
+        [key, *(run.params.get(key, "") for run in runs)]
+        for key in sorted({k for r in runs for k in r.params})
+    ]
+    metrics = sorted(
+        {k for run in runs for k in run.metrics if not k.startswith("weekly/") and not k.endswith("_se")}
+    )
+    _print_table(
+        name,
+        ["", *(f"{version.number} {' '.join(version.aliases)}".strip() for version in chosen)],
+        [line for line in settings if len(set(line[1:])) > 1]
+        + [[k, *(score(r.metrics, k) for r in runs)] for k in metrics],
+    )
+    click.echo("Each column is scored on its own folds. The decisions compare the same matches:")
+    for version in chosen:
+        if version.decision:
+            click.echo(f"\nVersion {version.number}. {version.decision.summary}")
+            for gate in version.decision.gates:
+                click.echo(f"  {'passed' if gate.passed else 'MISSED'}  {gate.detail}")
+
+
+@models.command()
+@click.argument("name", callback=_full_name)
+@click.argument("version", default="challenger")
+@warehouse_option
+def promote(name: str, version: str, warehouse: Path) -> None:
+    """Make VERSION (the challenger, if left out) the champion, whatever the gates said."""
+    champion = _open(warehouse).promote(name, version)
+    for warning in champion.decision.warnings if champion.decision else []:
+        click.echo(f"Warning: it missed a gate. {warning}", err=True)
+    click.echo(f"Version {champion.number} is the champion of {name}.")
+
+
+@models.command()
+@click.argument("name", callback=_full_name)
+@warehouse_option
+def rollback(name: str, warehouse: Path) -> None:
+    """Return to the champion that the present one replaced."""
+    click.echo(f"Version {_open(warehouse).rollback(name).number} is the champion of {name} again.")
+
+
+@models.command()
+@click.argument("name", callback=_full_name)
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--version", default="champion", show_default=True, help="A number or an alias.")
+@click.option("--overwrite", is_flag=True, help="Replace the model that FOLDER already holds.")
+@warehouse_option
+def export(name: str, folder: Path, version: str, overwrite: bool, warehouse: Path) -> None:
+    """Write a version's artifact folder, with its card, to FOLDER. It loads without MLflow."""
+    if folder.exists() and any(folder.iterdir()):
+        if not (folder / "SHA256SUMS").exists():
+            raise click.ClickException(
+                f"{folder} holds files that are not a model. Choose a new or empty folder."
+            )
+        if not overwrite:
+            raise click.ClickException(f"{folder} already holds a model. Add --overwrite to replace it.")
+    registry = _open(warehouse)
+    chosen = registry.find(name, version)
+    shutil.copytree(registry.fetch(chosen.uri), folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    label = " It was trained on SIMULATED matches." if chosen.simulated else ""
+    click.echo(f"Wrote version {chosen.number} of {name} to {folder}; its card is README.md.{label}")
+
+
+def _open(warehouse: Path) -> "Registry":
+    from ghost_platform.registry.store import Registry
+    from ghost_platform.storage.warehouse import DEMO_FOLDER
+
+    registry = Registry(warehouse / "mlflow", local=warehouse.name == DEMO_FOLDER)
+    demo = Registry(warehouse / DEMO_FOLDER / "mlflow", local=True)
+    if not registry.names() and demo.names():
+        click.echo(
+            f"{warehouse} has no models of its own: these are the demo's, from SIMULATED matches.", err=True
+        )
+        return demo
+    return registry
+
+
+def _gates(version: "Version") -> str:
+    if version.decision is None:
+        return "undecided"
+    missed = [gate.name for gate in version.decision.gates if not gate.passed]
+    return f"missed {', '.join(missed)}" if missed else "passed"
+
+
+def _print_table(title: str, headings: Sequence[str], lines: Sequence[Sequence[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*headings, title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD)
+    for line in lines:
+        table.add_row(*line)
+    Console(markup=False, emoji=False).print(table)

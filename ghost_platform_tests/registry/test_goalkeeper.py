@@ -1,0 +1,205 @@
+"""A simulated season from validation to a served model, with the commands that manage it."""
+
+import json
+import re
+import shlex
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+import requests
+from click.testing import CliRunner
+
+from ghost_platform.cli import main
+from ghost_platform.goalkeeper.card import model_card
+from ghost_platform.goalkeeper.features import FEATURES, keeper_features
+from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.goalkeeper.settings import GhostGkSettings
+from ghost_platform.goalkeeper.validation import keeper_folds, validate_fold
+from ghost_platform.registry.goalkeeper import champion_drift, publish_keeper_model
+from ghost_platform.registry.store import Registry
+from ghost_platform.reports.calibration import calibration_figures
+from ghost_platform.simulation.soccer import simulate_season
+
+NAME = "ghost-gk-default"
+
+
+@pytest.fixture(scope="module")
+def rows():
+    season = simulate_season(weeks=3, matches_per_week=1, minutes=10, hz=2, habits={})
+    weeks = [
+        keeper_features(match.to_match(), sample_hz=1).assign(
+            match_week=f"W{week}", provider="frames", simulated=True
+        )
+        for week, match in enumerate(season)
+    ]
+    return pd.concat(weeks, ignore_index=True)
+
+
+@pytest.fixture(scope="module")
+def season(rows, tmp_path_factory, blank_database):
+    """Version 1 is a fair model of two weeks; version 2 a poor one of three."""
+    root = tmp_path_factory.mktemp("warehouse")
+    (root / "mlflow").mkdir()
+    shutil.copyfile(blank_database, root / "mlflow" / "mlflow.db")
+    registry = Registry(root / "mlflow", local=True)
+    poor = GhostGkSettings.quick().model_copy(
+        update={"max_rows": 150, "boosting_rounds": 2, "network_epochs": 1}
+    )
+    for key, known, settings in [
+        ("a", rows[rows.match_week < "W2"], GhostGkSettings.quick()),
+        ("b", rows, poor),
+    ]:
+        folds = keeper_folds(known, max_folds=2)
+        scores = pd.concat(validate_fold(known, fold, settings, root / f"{key}{fold.name}") for fold in folds)
+        KeeperModel(settings).fit(known).save(root / key)
+        figures = calibration_figures(scores, "default", simulated=True) if key == "a" else {}
+        publish_keeper_model(
+            registry, "default", root / key, known, scores, key=key, data_version=key, figures=figures
+        )
+    return registry, scores
+
+
+@pytest.fixture
+def champion(season):
+    return KeeperModel.load(season[0].fetch(f"models:/{NAME}@champion"))
+
+
+def test_the_challenger_is_compared_with_the_champion_on_the_week_it_never_saw(season, champion, rows):
+    week = rows.query("match_week == 'W2' and excluded.isna()")
+    grids = champion.predict_density(week).probabilities.reshape(len(week), -1)
+    hits = 0.999 * grids[np.arange(len(week)), champion.grid.cells(week.gk_x, week.gk_y)] + 0.001 / 3840
+
+    decision = season[0].find(NAME, "challenger").decision
+
+    assert not decision.promoted
+    assert not decision.gates[-1].passed
+    assert decision.gates[-1].figures["champion_log_loss"] == pytest.approx(
+        -np.log(4 * hits).mean(), abs=1e-4
+    )
+
+
+def test_drift_warns_only_when_a_new_week_slips(season, rows):
+    registry, week = season[0], rows.query("match_week == 'W2'")
+
+    assert champion_drift(registry, rows.query("match_week == 'W1'")) is None
+    assert champion_drift(registry, week[:20]) is None
+    assert not champion_drift(registry, week).slipped
+    assert "error and coverage slipped" in champion_drift(registry, week.assign(gk_x=week.gk_x + 4)).message
+
+
+def test_the_logged_model_has_no_pickle_and_never_asks_pip_for_this_project(season):
+    model = season[0].fetch(f"models:/{NAME}/1").parents[1]
+
+    assert {path.suffix for path in model.rglob("*")} <= {"", ".py", ".npz", ".json", ".md", ".txt", ".yaml"}
+    for name in ("requirements.txt", "conda.yaml", "python_env.yaml"):
+        assert "ghost" not in (model / name).read_text()
+    assert (model / "artifacts/source/ghost_platform/goalkeeper/serving.py").exists()
+    assert (model.parent / "calibration.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_card_gives_scores_exclusions_credit_and_the_command(season, rows):
+    model = KeeperModel.load(season[0].fetch(f"models:/{NAME}/2"))
+    credit = "Club's <b>data</b>; $(date)"
+
+    card = model_card(model, "default", rows, season[1], credit)
+
+    assert "SIMULATED" in card.splitlines()[2]
+    assert f"| {model.metadata['scores']['error_m']:.2f} ± " in card
+    for reason, count in rows.excluded.value_counts().items():
+        assert re.search(rf"`{reason}`.*\| {count:,} \|", card)
+    assert "Credit: Club's &lt;b&gt;data" in card
+    assert {"--max-rows=150", credit} <= set(shlex.split(card.splitlines()[-1]))
+
+
+def test_the_models_commands(season, tmp_path):
+    shutil.copytree(season[0].folder, tmp_path / "demo" / "mlflow")
+
+    def ghost(*arguments, code=0):
+        result = CliRunner().invoke(main, ["models", *map(str, arguments), "--warehouse", str(tmp_path)])
+        assert result.exit_code == code, result.output
+        return result.output
+
+    assert re.search(r"(?s)SIMULATED.*1 champion.*2 challenger.*missed", ghost("list"))
+    assert re.search(r"(?s)max_rows +36000 +150.*log_loss.*MISSED", ghost("compare"))
+    assert "missed a gate" in ghost("promote", "default")
+    ghost("export", "default", tmp_path / "out")
+    assert KeeperModel.load(tmp_path / "out").settings.max_rows == 150
+
+    assert "Version 1 is the champion" in ghost("rollback", NAME)
+    assert "--overwrite" in ghost("export", "default", tmp_path / "out", code=1)
+    ghost("export", "default", tmp_path / "out", "--overwrite")
+    assert KeeperModel.load(tmp_path / "out").metadata["training_weeks"] == ["W0", "W1"]
+    assert (tmp_path / "out" / "README.md").read_text("utf-8").startswith(f"# {NAME}")
+
+    assert "not a model" in ghost("export", "default", tmp_path, "--overwrite", code=1)
+    assert "no version or alias '9'" in ghost("promote", "default", 9, code=1)
+    assert f"It has {NAME}" in ghost("list", "full", code=1)
+
+
+@pytest.fixture(scope="module")
+def ask(season, mlflow_command):
+    command = ["models", "serve", "-m", f"models:/{NAME}@champion", "--env-manager", "local"]
+    uri = season[0].tracking_uri
+    with mlflow_command(
+        *command, MLFLOW_TRACKING_URI=uri, MLFLOW_ALLOW_PICKLE_DESERIALIZATION="false"
+    ) as url:
+
+        def ask(records, **params):
+            body = json.dumps({"dataframe_records": records, "params": params})
+            response = requests.post(f"{url}/invocations", body, headers={"Content-Type": "application/json"})
+            return response.status_code, json.loads(response.text, parse_constant=pytest.fail)
+
+        yield ask
+
+
+@pytest.fixture
+def frame(rows):
+    return json.loads(rows.loc[rows.excluded.isna(), list(FEATURES)].iloc[50].to_json())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda name, value: value, id="as it is"),
+        pytest.param(lambda name, value: value and round(value), id="integers"),
+        pytest.param(lambda name, value: value if name in ("ball_x", "ball_y") else None, id="nulls"),
+    ],
+)
+def test_the_server_answers_as_the_model_does(ask, champion, frame, change):
+    frame = {name: change(name, value) for name, value in frame.items()}
+    expected = champion.predict_density(pd.DataFrame([frame], dtype=float))
+
+    status, body = ask([frame | {"note": "ignored"}])
+    [with_density] = ask([frame], density=True)[1]["predictions"]
+
+    assert status == 200
+    [answer] = body["predictions"]
+    assert list(answer) == ["ghost_gk_x", "ghost_gk_y", "ghost_gk_density_spread"]
+    np.testing.assert_allclose(list(answer.values()), [*expected.points[0], expected.spread[0]], rtol=1e-5)
+    np.testing.assert_allclose(with_density["probabilities"], expected.probabilities[0], atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"ball_x": None}, "Row 1: ball_x is null"),
+        ({"ball_vx": float("inf")}, "Row 1: ball_vx is infinite"),
+        ({"ball_y": 3400}, "Row 1: ball_y is far off the pitch"),
+        ({"phase": "corner"}, "phase"),
+    ],
+)
+def test_a_bad_value_is_a_400_with_its_cause(ask, frame, change, cause):
+    status, body = ask([frame, frame | change])
+
+    assert status == 400
+    assert cause in body["message"]
+
+
+def test_a_missing_feature_or_too_many_densities_is_a_400(ask, frame):
+    status, body = ask([frame] * 1001, density=True)
+    assert (status, "at most 1,000 densities" in body["message"]) == (400, True)
+    del frame["score_diff"]
+    status, body = ask([frame])
+    assert (status, "missing inputs ['score_diff']" in body["message"]) == (400, True)

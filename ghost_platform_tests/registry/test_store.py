@@ -1,0 +1,231 @@
+import itertools
+import multiprocessing
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pandas as pd
+import pytest
+
+from ghost_platform.errors import ArtifactError, GhostError, InputError
+from ghost_platform.registry.records import RunRecord
+from ghost_platform.registry.store import Registry
+
+
+def aliases(registry):
+    return {version.number: version.aliases for version in registry.versions("toy")}
+
+
+def champion_key(registry):
+    return (registry.fetch("models:/toy@champion") / "key.txt").read_text()
+
+
+def in_child(work):
+    child = multiprocessing.get_context("fork").Process(target=work)
+    child.start()
+    return child
+
+
+def test_a_run_holds_what_it_was_given(registry, publish):
+    record = RunRecord(
+        "study",
+        params={"n_trees": 5},
+        metrics={"log_loss": 2.5, "log_loss_se": float("nan")},
+        weekly=pd.DataFrame({"log_loss": [2.0, 3.0]}, index=["W1", "W2"]),
+        tables={"table.csv": pd.DataFrame({"a": [1]})},
+        figures={"plot.png": b"picture"},
+        card="# Card",
+    )
+    url = registry.log_run("toys", "it's a key", record)
+    assert registry.log_run("toys", "it's a key", record) == url
+
+    from mlflow import MlflowClient
+
+    client, run_id = MlflowClient(registry.tracking_uri), url.rpartition("/")[2]
+    data = client.get_run(run_id).data
+    assert (data.params, data.metrics) == ({"n_trees": "5"}, {"log_loss": 2.5, "weekly/log_loss": 3.0})
+    assert [(m.step, m.value) for m in client.get_metric_history(run_id, "weekly/log_loss")] == [
+        (1, 2),
+        (2, 3),
+    ]
+    files = {file.path for file in client.list_artifacts(run_id)}
+    assert files == {"model_card.md", "plot.png", "table.csv", "weekly_scores.csv"}
+
+
+def test_publishing_is_idempotent_and_leaves_no_global_state(registry, publish, tmp_path, monkeypatch):
+    import mlflow
+
+    (tmp_path / "cwd").mkdir()
+    monkeypatch.chdir(tmp_path / "cwd")
+    before = mlflow.get_tracking_uri()
+    assert not registry.is_published("toy", "a")
+
+    first = publish(registry, "a")
+
+    assert publish(registry, "a") == first
+    assert aliases(registry) == {1: ("challenger", "champion")}
+    assert (registry.is_published("toy", "a"), registry.is_published("toy", "b")) == (True, False)
+    assert (mlflow.get_tracking_uri(), mlflow.active_run()) == (before, None)
+    assert not list((tmp_path / "cwd").iterdir())
+
+
+def test_a_worse_version_waits_and_a_rollback_sticks(registry, publish):
+    publish(registry, "a")
+    worse = publish(registry, "b", log_loss=3.5)
+    assert aliases(registry) == {1: ("champion",), 2: ("challenger",)}
+    assert registry.find("toy", 2).decision == worse.decision
+
+    assert publish(registry, "c", log_loss=2.5).decision.promoted
+    registry.promote("toy", 2)
+    assert [registry.rollback("toy").number, registry.rollback("toy").number] == [3, 1]
+    with pytest.raises(InputError, match="no earlier champion"):
+        registry.rollback("toy")
+
+    publish(registry, "c", log_loss=2.5)
+    assert champion_key(registry) == "a"
+
+
+def test_a_key_that_returns_is_judged_again_without_a_new_version(registry, publish):
+    for key in "aba":
+        publish(registry, key)
+    assert aliases(registry) == {1: ("challenger", "champion"), 2: ()}
+
+
+def test_a_simulated_model_never_becomes_champion_for_real_data(registry, publish):
+    publish(registry, "demo", log_loss=1, simulated=True)
+    assert publish(registry, "real").decision.promoted
+    assert not publish(registry, "demo 2", log_loss=1, simulated=True).decision.promoted
+    for change in (registry.promote, registry.rollback):
+        with pytest.raises(InputError, match="simulated"):
+            change("toy")
+    assert champion_key(registry) == "real"
+
+
+def test_a_no_op_is_known_without_importing_mlflow(registry, publish):
+    publish(registry, "a")
+    script = (
+        "import sys; from ghost_platform.registry.store import Registry;"
+        "assert Registry(sys.argv[1]).is_published('toy', 'a'); assert 'mlflow' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script, registry.folder], check=True)
+
+
+def test_a_version_deleted_in_mlflow_is_published_again(registry, publish):
+    from mlflow import MlflowClient
+
+    publish(registry, "a")
+    MlflowClient(registry.tracking_uri, registry.tracking_uri).delete_model_version("toy", "1")
+
+    assert not registry.is_published("toy", "a")
+    assert publish(registry, "a").version == registry.champion("toy").number == 2
+
+
+@pytest.mark.parametrize("name", ["moved", "50% o'clock #1? é_x"])
+def test_a_moved_or_copied_store_uses_its_own_files(registry, publish, tmp_path, name):
+    from mlflow import MlflowClient
+
+    publish(registry, "a")
+    copy = Registry(shutil.copytree(registry.folder, tmp_path / name))
+    assert copy.fetch("models:/toy/1").is_relative_to(copy.folder)
+    publish(copy, "b")
+    assert champion_key(registry) == "a"
+    shutil.rmtree(registry.folder)
+
+    moved = Registry(copy.folder.rename(tmp_path / "again"))
+    assert publish(moved, "c").decision.promoted
+    assert moved.fetch("models:/toy/2").is_relative_to(moved.folder)
+    client = MlflowClient(moved.tracking_uri, moved.tracking_uri)
+    assert client.get_model_version_download_uri("toy", "1").startswith(moved.folder.as_uri())
+    assert client.list_artifacts(moved.find("toy", 1).run_id, "model")
+    assert not registry.folder.exists()
+    assert not copy.folder.exists()
+
+
+def test_a_kill_after_any_write_is_finished_by_the_next_publish(registry, publish, tmp_path):
+    import sqlalchemy
+
+    def publish_until_killed(store, writes):
+        counter = itertools.count(1)
+
+        @sqlalchemy.event.listens_for(sqlalchemy.Engine, "after_cursor_execute")
+        def kill(connection, cursor, statement, *_):
+            if not statement.startswith(("SELECT", "PRAGMA")) and next(counter) == writes:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        publish(store, "b")
+
+    publish(registry, "a")
+    for writes in itertools.count(1):
+        folder = shutil.copytree(registry.folder, tmp_path / str(writes), copy_function=shutil.copyfile)
+        child = in_child(lambda: publish_until_killed(Registry(folder), writes))  # noqa: B023
+        child.join()
+        if child.exitcode == 0:
+            break
+        store = Registry(folder)
+        assert child.exitcode == -signal.SIGKILL
+        assert champion_key(store) in ("a", "b")
+        assert not store.is_published("toy", "b")
+
+        publish(store, "b")
+
+        assert aliases(store) == {1: (), 2: ("challenger", "champion")}
+        assert (champion_key(store), store.champion("toy").replaced) == ("b", 1)
+        with closing(sqlite3.connect(folder / "mlflow.db")) as database:
+            runs = database.execute("SELECT status FROM runs WHERE lifecycle_stage = 'active'").fetchall()
+        assert runs == [("FINISHED",)] * 2
+    assert writes > 10
+
+
+def test_a_kill_while_the_store_is_made_and_then_concurrent_first_use(tmp_path, publish):
+    import sqlalchemy
+
+    def die_in_a_migration():
+        @sqlalchemy.event.listens_for(sqlalchemy.Engine, "after_cursor_execute")
+        def kill(connection, cursor, statement, *_):
+            if statement.startswith("ALTER"):
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        Registry(tmp_path / "new").prepare()
+
+    killed = in_child(die_in_a_migration)
+    killed.join()
+    children = [in_child(lambda: publish(Registry(tmp_path / "new"), "a")) for _ in range(4)]
+    for child in children:
+        child.join()
+
+    assert [child.exitcode for child in [killed, *children]] == [-signal.SIGKILL, 0, 0, 0, 0]
+    assert aliases(Registry(tmp_path / "new")) == {1: ("challenger", "champion")}
+
+
+def test_a_tracking_server_keeps_runs_and_models(
+    tmp_path, blank_database, publish, mlflow_command, monkeypatch
+):
+    database = shutil.copyfile(blank_database, tmp_path / "server.db")
+    options = ["--backend-store-uri", f"sqlite:///{database}", "--artifacts-destination", tmp_path / "files"]
+    with mlflow_command("server", *options, "--workers", "1") as url:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", url)
+        registry = Registry(tmp_path / "mlflow")
+        assert publish(registry, "a").run_url.startswith(f"{url}/#/experiments/")
+        assert not publish(registry, "b", log_loss=4).decision.promoted
+        assert registry.is_published("toy", "b")
+        assert champion_key(registry) == "a"
+    assert not (tmp_path / "mlflow" / "mlflow.db").exists()
+    assert Registry(tmp_path / "mlflow", local=True).names() == []
+
+
+def test_a_missing_model_says_how_to_make_one_and_creates_nothing(tmp_path):
+    with pytest.raises(ArtifactError, match="ghost run DATA_DIR"):
+        Registry(tmp_path / "none").fetch("models:/toy@champion")
+    with pytest.raises(InputError, match="not a model address"):
+        Registry(tmp_path / "none").fetch("models:/toy/1/2")
+    assert not (tmp_path / "none").exists()
+
+
+def test_a_broken_store_gives_one_message(tmp_path):
+    (tmp_path / "mlflow.db").write_text("not a database, but long enough to be read as one" * 10)
+    with pytest.raises(GhostError, match=r"mlflow\.db failed: .*not a database"):
+        Registry(tmp_path).names()
