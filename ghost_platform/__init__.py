@@ -14,7 +14,11 @@ _HOMES = {
     "compute_ghost_gk": "api.ghosts",
     "keeper_features": "api.ghosts",
     "load_match": "providers.loading",
+    "match_report": "api.pages",
     "plot_ghost": "api.plots",
+    "score_match": "api.scoring",
+    "summarise": "goalkeeper.summaries",
+    "unusual_episodes": "goalkeeper.episodes",
 }
 __all__ = list(_HOMES)
 

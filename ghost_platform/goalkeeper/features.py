@@ -11,6 +11,7 @@ from ghost_platform.goalkeeper.formation import (
     outfield_players,
     shape_features,
 )
+from ghost_platform.goalkeeper.history import HISTORY_FEATURES, history_features
 from ghost_platform.goalkeeper.samples import keeper_samples
 from ghost_platform.goalkeeper.timeline import Timeline, match_clock
 from ghost_platform.tracking.geometry import GOAL_Y_M
@@ -24,16 +25,12 @@ CARD_FEATURES = (
     *("ball_to_nearest_attacker_dist", "phase", "team_in_possession", "score_diff", "time_seconds"),
     *("period_id", "ball_in_own_half"),
 )
-LAGS_MS = (500, 1000, 2000, 4000, 8000)
-HISTORY_FEATURES = tuple(f"ball_{lag}ms_ago_{axis}" for lag in LAGS_MS for axis in "xy")
 FEATURES = tuple(
     dict.fromkeys([*CARD_FEATURES, "ball_z", *HISTORY_FEATURES, *SHAPE_FEATURES, *PLAYER_COLUMNS])
 )
 
 RESTART_WINDOW_S = 10.0
 PHASE_AFTER = {"corner": 1, "free_kick": 1, "goal_kick": 2}
-# The ball's past is interpolated over gaps up to this long, so that a 1 Hz table has a history too.
-LONGEST_BALL_GAP_S = 1.05
 
 
 def keeper_features(match: Match, sample_hz: float | None = None, grid: Grid | None = None) -> pd.DataFrame:
@@ -51,7 +48,7 @@ def add_features(match: Match, samples: pd.DataFrame) -> pd.DataFrame:
     shape = shape_features(players, np.column_stack([ball["ball_x"], ball["ball_y"]]))
     columns = {
         **ball,
-        **_ball_history(timeline, frame, far),
+        **dict(zip(HISTORY_FEATURES, history_features(timeline, frame, team), strict=True)),
         **_context(timeline, frame, team),
         **dict(zip(SHAPE_FEATURES, shape.T, strict=True)),
         **dict(zip(PLAYER_COLUMNS, players.reshape(-1, len(PLAYER_COLUMNS)).T, strict=True)),
@@ -89,23 +86,6 @@ def _ball_features(timeline: Timeline, frame: np.ndarray, far: np.ndarray) -> di
         "ball_to_goal_angle": np.arctan2(y - GOAL_Y_M, x),
         "ball_in_own_half": np.where(row >= 0, x < timeline.match.info.pitch_length / 2, np.nan),
     }
-
-
-def _ball_history(timeline: Timeline, frame: np.ndarray, far: np.ndarray) -> dict[str, np.ndarray]:
-    has_ball = timeline.ball_row >= 0
-    # The sentinels give every moment a sighting before and after it, too far away to be used.
-    seen = np.concatenate([[-1e12], timeline.clock[has_ball], [1e12]])
-    rows = np.concatenate([[-1], timeline.ball_row[has_ball], [-1]])
-    history = []
-    for lag_ms in LAGS_MS:
-        then = timeline.clock[frame] - lag_ms / 1000
-        before = np.searchsorted(seen, then + 1e-6) - 1
-        after = np.where(then - seen[before] < 1e-6, before, before + 1)
-        gap = seen[after] - seen[before]
-        share = np.where(gap <= LONGEST_BALL_GAP_S, (then - seen[before]) / np.maximum(gap, 1e-3), np.nan)
-        start, end = timeline.goal_relative(rows[np.stack([before, after])], far)[..., :2]
-        history.extend((start + share[:, None] * (end - start)).T)
-    return dict(zip(HISTORY_FEATURES, history, strict=True))
 
 
 def _context(timeline: Timeline, frame: np.ndarray, team: np.ndarray) -> dict[str, np.ndarray]:

@@ -47,9 +47,10 @@ SHAPE_FEATURES = (
 def outfield_players(timeline: Timeline, frame: np.ndarray, team: np.ndarray, far: np.ndarray) -> np.ndarray:
     """(n, 2, 10, 4): the keeper's team-mates, then his opponents; deepest first; x, y, vx, vy; NaN if absent."""
     rows = np.full((len(frame), 2, OUTFIELD), -1)
-    is_own_team = np.where(timeline.is_outfield, timeline.team, -1).astype(np.int16)
     x = np.array(timeline.motion[0])
-    _rank_by_depth(timeline.starts[frame], timeline.starts[frame + 1], is_own_team, x, team, far, rows)
+    _rank_by_depth(
+        timeline.starts[frame], timeline.starts[frame + 1], timeline.outfield_team, x, team, far, rows
+    )
     players = np.empty((*rows.shape, 4), np.float32)
 
     def place(part: slice) -> None:

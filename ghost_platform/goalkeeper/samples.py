@@ -36,7 +36,7 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
     if sample_hz is not None and not sample_hz > 0:
         raise InputError(f"sample_hz must be above 0, got {sample_hz}.")
     frames, timeline = match.frames, Timeline(match)
-    outfield = _count_outfield_players(timeline)
+    outfield = timeline.outfield_counts
     frame, team, row = _keepers(timeline, outfield.any(axis=1))
     far = timeline.defends_far_goal(frame, team)
     keeper, ball = timeline.goal_relative(row, far), timeline.goal_relative(timeline.ball_row[frame], far)
@@ -75,13 +75,10 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
     )
 
 
-def _count_outfield_players(timeline: Timeline) -> np.ndarray:
-    """(frames, teams), with at least two teams."""
-    counts = np.zeros((len(timeline.clock), max(len(timeline.teams), 2)), np.int16)
-    for team in range(len(timeline.teams)):
-        is_counted = timeline.is_outfield & (timeline.team == team)
-        counts[:, team] = np.add.reduceat(is_counted, timeline.starts[:-1], dtype=np.int16)
-    return counts
+def is_usable(rows: pd.DataFrame, grid: Grid) -> np.ndarray:
+    """The rows that may train or score a model on `grid`, whichever grid they were sampled for."""
+    is_sound = rows["excluded"].isna() | rows["excluded"].isin(["outside_grid"])
+    return is_sound.to_numpy() & grid.contains(rows["gk_x"], rows["gk_y"])
 
 
 def _keepers(timeline: Timeline, has_outfield: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

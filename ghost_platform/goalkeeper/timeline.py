@@ -1,5 +1,7 @@
 """A match's frames table as arrays, indexed by frame."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -27,7 +29,7 @@ class Timeline:
         self.team = frames["team_id"].array.codes
         self.is_keeper = frames["is_goalkeeper"].to_numpy()
         is_ball = frames["is_ball"].to_numpy()
-        self.is_outfield = ~(self.is_keeper | is_ball)
+        self.outfield_team = np.where(self.is_keeper | is_ball, -1, self.team).astype(np.int8)
         self.motion = [frames[name].to_numpy() for name in ("x", "y", "vx", "vy")]
 
         period, frame_id = frames["period_id"].to_numpy(), frames["frame_id"].to_numpy()
@@ -42,6 +44,11 @@ class Timeline:
         self.ball_row = np.full(len(first), -1)
         self.ball_row[self.frame_of(ball_rows)] = ball_rows
 
+        ends = match.ends
+        self._far = np.zeros((int(self.period.max()) + 1, len(self.teams)), bool)
+        sides = ends["period_id"].to_numpy(), self.teams.get_indexer(ends["team_id"])
+        self._far[sides] = ends["defends_far_goal"].to_numpy()
+
     def frame_of(self, rows: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.starts, rows, side="right") - 1
 
@@ -49,15 +56,25 @@ class Timeline:
         """Each frame's category code in a column that describes the frame, or -1 where no row has one."""
         return np.maximum.reduceat(self.match.frames[column].array.codes, self.starts[:-1])
 
-    def defends_far_goal(self, frame: np.ndarray, team: np.ndarray) -> np.ndarray:
-        ends = self.match.ends
-        far = np.zeros((int(self.period.max()) + 1, len(self.teams)), bool)
-        far[ends["period_id"].to_numpy(), self.teams.get_indexer(ends["team_id"])] = ends["defends_far_goal"]
-        return far[self.period[frame], team]
+    def sum_outfield(self, values: np.ndarray | np.number, team: int) -> np.ndarray:
+        """For each frame, the sum of a value over a team's outfield players."""
+        return np.add.reduceat(np.where(self.outfield_team == team, values, 0), self.starts[:-1])
+
+    @cached_property
+    def outfield_counts(self) -> np.ndarray:
+        """(frames, teams), with at least two teams."""
+        return np.column_stack(
+            [self.sum_outfield(np.int16(1), team) for team in range(max(len(self.teams), 2))]
+        )
+
+    def defends_far_goal(self, frame: np.ndarray, team: np.ndarray | int) -> np.ndarray:
+        return self._far[self.period[frame], team]
+
+    def turn(self, x: np.ndarray, y: np.ndarray, far: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return turn(x, y, far, self.match.info.pitch_length, self.match.info.pitch_width)
 
     def goal_relative(self, rows: np.ndarray, far: np.ndarray) -> np.ndarray:
         """(*rows.shape, 4) float32: x, y, vx and vy of the table's rows, with NaN for row -1."""
         x, y, vx, vy = (np.where(rows >= 0, column[rows], np.nan) for column in self.motion)
-        pitch = self.match.info.pitch_length, self.match.info.pitch_width
-        turned = *turn(x, y, far, *pitch), *turn(vx, vy, far, vector=True)
+        turned = *self.turn(x, y, far), *turn(vx, vy, far, vector=True)
         return np.stack(turned, axis=-1, dtype=np.float32)

@@ -1,0 +1,55 @@
+"""Finding a goalkeeper model by name, folder or registry address."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+from ghost_platform.errors import ArtifactError, InputError
+from ghost_platform.goalkeeper.model import KeeperModel
+
+BUNDLED = Path(__file__).parents[1] / "goalkeeper" / "bundled"
+FULL_ADDRESS = "models:/ghost-gk-full@champion"
+
+
+class GhostGkModel(KeeperModel):
+    """Where a league-average keeper would stand. Rows come from `keeper_features`; nulls mean unknown."""
+
+    @classmethod
+    def from_variant(cls, variant: str = "default", warehouse: str | Path | None = None) -> Self:
+        """The bundled `"default"`, the registry's champion of `"full"`, or any `models:/…` address.
+
+        The registry is that of `MLFLOW_TRACKING_URI`, `warehouse`, `GHOST_WAREHOUSE` or `./warehouse`.
+        """
+        if variant == "default":
+            return cls.load(BUNDLED)
+        if not _is_registered(variant):
+            raise InputError(f'Unknown variant {variant!r}: use "default", "full" or a models:/ address.')
+        from ghost_platform.registry.store import Registry
+
+        registry = Registry(Path(warehouse or os.environ.get("GHOST_WAREHOUSE") or "warehouse") / "mlflow")
+        return cls.load(registry.fetch(FULL_ADDRESS if variant == "full" else variant))
+
+
+def resolve_model(model: KeeperModel | str | Path, warehouse: str | Path | None = None) -> KeeperModel:
+    """A model as it is, or the one that a variant's name, an address or a folder stands for."""
+    if isinstance(model, KeeperModel):
+        return model
+    if model == "default":
+        return _bundled()
+    if isinstance(model, str) and _is_registered(model):
+        return GhostGkModel.from_variant(model, warehouse)
+    if not Path(model).is_dir():
+        raise ArtifactError(
+            f'No model at {model}: give "default", "full", a models:/ address or a model folder.'
+        )
+    return GhostGkModel.load(model)
+
+
+def _is_registered(name: str) -> bool:
+    return name == "full" or name.startswith("models:/")
+
+
+@cache
+def _bundled() -> GhostGkModel:
+    return GhostGkModel.load(BUNDLED)

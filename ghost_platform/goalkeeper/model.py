@@ -1,0 +1,120 @@
+"""The goalkeeper ghost: fit it, ask it, save it."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ghost_platform.density.boosted import BoostedTrees
+from ghost_platform.density.lattice import LatticeForest
+from ghost_platform.density.network import Network, one_blas_thread
+from ghost_platform.density.parallel import map_slices
+from ghost_platform.errors import ArtifactError, GhostError
+from ghost_platform.goalkeeper.densities import GhostGkDensities, Grid
+from ghost_platform.goalkeeper.inputs import GOAL_CENTRE, MODEL_FEATURES, feature_matrix, model_inputs
+from ghost_platform.goalkeeper.point import PointModel
+from ghost_platform.goalkeeper.scatter import ScatterModel
+from ghost_platform.goalkeeper.settings import GhostGkSettings
+from ghost_platform.goalkeeper.training import choose_rows, fit_ghost
+from ghost_platform.storage.artifact import load_artifact, save_artifact
+
+KIND = "goalkeeper"
+# A thread's rows stay in its cache, and a batch of densities takes about 60 MB.
+THREAD_ROWS, BATCH_ROWS = 512, 4096
+
+
+class KeeperModel:
+    """Where a league-average keeper would stand. Rows come from `keeper_features`; nulls mean unknown."""
+
+    def __init__(self, settings: GhostGkSettings | None = None) -> None:
+        self.settings = settings or GhostGkSettings()
+        self.grid = Grid(self.settings.grid_depth_m)
+        self.metadata: dict[str, Any] = {}
+        self._fitted: tuple[PointModel, ScatterModel] | None = None
+
+    def fit(self, rows: pd.DataFrame) -> Self:
+        """Learn from the rows whose `excluded` is null. `outside_grid` is judged by this model's own grid."""
+        chosen = choose_rows(rows, self.settings)
+        with one_blas_thread():
+            point, scatter, error_m = fit_ghost(rows, chosen, self.settings)
+        self._fitted = point, scatter
+
+        def distinct(column: str) -> list:
+            return sorted(set(rows[column].iloc[chosen].dropna().unique().tolist())) if column in rows else []
+
+        self.metadata = {
+            "settings": self.settings.model_dump(),
+            "grid": {
+                "shape": list(self.grid.shape),
+                "cell_m": self.grid.cell_m,
+                "origin_m": [0, self.grid.y_min],
+            },
+            "feature_names": list(MODEL_FEATURES),
+            "training_matches": [str(game) for game in distinct("game_id")],
+            "training_weeks": distinct("match_week"),
+            "training_rows": len(chosen),
+            "providers": distinct("provider"),
+            "simulated": any(distinct("simulated")),
+            "residual_std_m": error_m.tolist(),
+            "scores": {},
+        }
+        return self
+
+    def predict(self, rows: pd.DataFrame) -> np.ndarray:
+        """(n, 2): the ghost's x and y in goal-relative metres."""
+        return self._predict(rows, None)
+
+    def predict_density(self, rows: pd.DataFrame) -> GhostGkDensities:
+        """A grid of probabilities for each row, at 15 kB a row. `iter_densities` holds fewer at a time."""
+        cells = np.empty((len(rows), *self.grid.shape), np.float32)
+        return GhostGkDensities(cells, self._predict(rows, cells), self.grid)
+
+    def iter_densities(self, rows: pd.DataFrame) -> Iterator[tuple[slice, GhostGkDensities]]:
+        """Consecutive slices of the rows, each with its densities."""
+        for start in range(0, len(rows), BATCH_ROWS):
+            batch = slice(start, min(start + BATCH_ROWS, len(rows)))
+            yield batch, self.predict_density(rows.iloc[batch])
+
+    def save(self, folder: str | PathLike, card: str | None = None) -> None:
+        """Write the artifact folder, with `card` as its README."""
+        point, scatter = self._parts()
+        parts = {name: part.to_arrays() for name, part in (vars(point) | vars(scatter)).items()}
+        save_artifact(Path(folder), KIND, parts, self.metadata, card)
+
+    @classmethod
+    def load(cls, folder: str | PathLike) -> Self:
+        """Read an artifact folder. A missing, altered, unlisted or newer file is an ArtifactError."""
+        parts, metadata = load_artifact(Path(folder), KIND)
+        if metadata["feature_names"] != list(MODEL_FEATURES):
+            raise ArtifactError(f"{folder} was fitted on other features than this release computes.")
+        model = cls(GhostGkSettings(**metadata["settings"]))
+        trees = (BoostedTrees.from_arrays(parts[name]) for name in ("trees_x", "trees_y"))
+        model.metadata = metadata
+        model._fitted = (
+            PointModel(*trees, network=Network.from_arrays(parts["network"])),  # type: ignore[misc]
+            ScatterModel(Network.from_arrays(parts["scale"]), LatticeForest.from_arrays(parts["forest"])),
+        )
+        return model
+
+    def _parts(self) -> tuple[PointModel, ScatterModel]:
+        if self._fitted is None:
+            raise GhostError('The model is not fitted: call `fit`, `load` or `from_variant("default")`.')
+        return self._fitted
+
+    def _predict(self, rows: pd.DataFrame, cells: np.ndarray | None) -> np.ndarray:
+        """The points; also the probabilities, if there are `cells` to hold them."""
+        (point, scatter), features = self._parts(), feature_matrix(rows)
+        points = np.empty((len(rows), 2))
+
+        def predict(part: slice) -> None:
+            inputs = model_inputs(features[part])
+            points[part] = point.predict(inputs)
+            if cells is not None:
+                scatter.fill(cells[part], inputs, points[part], self.grid)
+
+        with one_blas_thread():
+            map_slices(predict, len(rows), min_rows=THREAD_ROWS // 4, max_rows=THREAD_ROWS)
+        return points + GOAL_CENTRE
