@@ -14,7 +14,16 @@ from ghost_platform.providers.source import MATCH_JSON, MatchSource
 
 # Modules of this package that define a `READER`. The first to recognise a file gets it.
 READERS = [
+    "metrica",
+    "tracab",
+    "second_spectrum",
+    "stats_perform",
+    "signality",
+    "hawkeye",
     "frames",
+    "sportec",
+    "skillcorner",
+    "gradient",
 ]
 
 
@@ -54,6 +63,13 @@ def find_matches(path: str | Path) -> list[MatchSource]:
     strays = _attach(groups, [file for file in found if file.role != "tracking"])
     sources = [_source(group, root) for group in groups + _group_strays(strays)]
     return sorted((s for s in sources if path.is_dir() or path in s.files), key=lambda source: source.name)
+
+
+def require_matches(path: str | Path) -> list[MatchSource]:
+    """As `find_matches`, but finding none is an error."""
+    if found := find_matches(path):
+        return found
+    raise InputError(f"{path}: found no frames table, and no tracking of a known provider")
 
 
 def _group_tracking(files: list[Found]) -> list[_Group]:

@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from ghost_platform.errors import InputError
-from ghost_platform.providers.discovery import find_matches
+from ghost_platform.providers.discovery import require_matches
 from ghost_platform.tracking.match import Match
 
 if TYPE_CHECKING:
@@ -27,9 +27,7 @@ def load_match(source: "str | os.PathLike[str] | Match | TrackingDataset") -> Ma
         from ghost_platform.providers.kloppy_datasets import match_from_dataset
 
         return match_from_dataset(source)
-    found = find_matches(os.fspath(source))
-    if not found:
-        raise InputError(f"{source}: found no frames table, and no tracking of a known provider")
+    found = require_matches(os.fspath(source))
     if len(found) > 1:
         for broken in (match for match in found if match.problem):
             raise InputError(broken.problem)

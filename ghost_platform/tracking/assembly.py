@@ -10,7 +10,7 @@ from ghost_platform.tracking.clock import match_clock_periods, within_period
 from ghost_platform.tracking.ends import disagreements, ends_table, settle_ends
 from ghost_platform.tracking.events import EventsError, read_events
 from ghost_platform.tracking.geometry import check_pitch
-from ghost_platform.tracking.keepers import infer_keepers, mark_keepers
+from ghost_platform.tracking.keepers import infer_keepers, mark_keepers, note_absent_keepers
 from ghost_platform.tracking.kinematics import fill_velocities
 from ghost_platform.tracking.match import Match, MatchInfo
 from ghost_platform.tracking.possession import fill_possession
@@ -55,9 +55,10 @@ def build_match(
     notes += [f"period {period}: times were on the match clock and now start at 0" for period in running_on]
 
     far, doubts = settle_ends(rows, length)
-    if inferred := infer_keepers(rows, starts, far, length):
+    if inferred := infer_keepers(rows, starts, far, length, width):
         notes.append(f"keepers inferred from their positions: {', '.join(inferred)}")
         far, doubts = settle_ends(rows, length)
+    notes += note_absent_keepers(rows, len(starts) - 1)
     ends = ends_table(rows, far)
     notes += doubts + (disagreements(ends, declared_ends) if declared_ends else [])
 

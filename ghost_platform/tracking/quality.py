@@ -84,7 +84,7 @@ def _keepers(match: Match) -> Iterator[Measure]:
     present = len(keepers.drop_duplicates([*keys, "team_id"]))
     yield "keepers", keepers["player_id"].nunique(), "players who kept goal"
     yield "keeper_share", present / (2 * peopled), "how often a team's keeper is in a frame with players"
-    yield "keeper_seen_share", flags.mean(), "keeper rows that were seen, not extrapolated; blank if no flag"
+    yield "keeper_seen_share", flags.mean(), "keeper rows that were seen, not extrapolated"
 
     far = keepers[["period_id", "team_id"]].astype({"team_id": "str"}).merge(match.ends)["defends_far_goal"]
     depth, _ = turn(keepers["x"], keepers["y"], far, match.info.pitch_length, match.info.pitch_width)
