@@ -1,0 +1,83 @@
+"""A picture from which a person can check that each team has been put at the right end."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ghost_platform.tracking.match import Match
+
+_TEAM_COLOURS = ("#0072b2", "#d55e00")
+_KEEPER_DOTS = 400
+
+
+def plot_orientation(match: Match) -> Figure:
+    """One pitch a period, in the match's own coordinates: keepers, mean outfield positions and shots.
+
+    A team's keeper should be by the goal that is labelled as its own, and its shots by the other.
+    """
+    from mplsoccer import Pitch
+
+    info = match.info
+    pitch = Pitch(
+        "custom",
+        pitch_length=info.pitch_length,
+        pitch_width=info.pitch_width,
+        goal_type="box",
+        line_color="#b5b5b5",
+        linewidth=1,
+        pad_top=10,
+        axis=True,
+        label=True,
+        tick=True,
+    )
+    periods = match.frames.groupby("period_id")
+    columns = min(len(periods), 2)
+    rows = -(-len(periods) // columns)
+    figure = Figure(figsize=(6.2 * columns, 4.7 * rows + 0.8), layout="constrained")
+    colours = dict(zip(match.frames["team_id"].cat.categories, _TEAM_COLOURS, strict=False))
+    for place, (period, frames) in enumerate(periods, 1):
+        ax = figure.add_subplot(rows, columns, place)
+        pitch.draw(ax=ax)
+        ax.tick_params(top=False, right=False, labeltop=False, labelright=False)
+        ax.set(title=f"Period {period}", xlabel="x (m)", ylabel="y (m)")
+        for end in match.ends[match.ends["period_id"] == period].itertuples():
+            _draw_team(ax, match, frames, end, colours[end.team_id])
+
+    title = f"Match {info.match_id} ({info.provider}{', simulated' if info.simulated else ''})"
+    figure.suptitle(title, fontweight="bold", parse_math=False)
+    key = [(".", "keeper, over the period"), ("o", "outfield player, on average"), ("x", "ball at a shot")]
+    handles = [Line2D([], [], marker=marker, linestyle="", color="#555", label=text) for marker, text in key]
+    figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def _draw_team(ax: Any, match: Match, frames: pd.DataFrame, end: Any, colour: str) -> None:
+    info, far = match.info, end.defends_far_goal
+    team = frames.loc[frames["team_id"] == end.team_id, ["player_id", "is_goalkeeper", "x", "y"]]
+    keepers = team[team["is_goalkeeper"]]
+    keepers = keepers.iloc[:: len(keepers) // _KEEPER_DOTS + 1]
+    ax.scatter(keepers["x"], keepers["y"], s=8, color=colour, alpha=0.5, linewidths=0, zorder=2)
+    means = team[~team["is_goalkeeper"]].groupby("player_id")[["x", "y"]].mean()
+    ax.scatter(means["x"], means["y"], s=70, color=colour, edgecolors="white", zorder=3)
+
+    if match.events is not None:
+        events = match.events
+        own = (events["period_id"] == end.period_id) & (events["team_id"] == end.team_id)
+        ball = frames.loc[frames["is_ball"], ["time_seconds", "x", "y"]]
+        shots = events.loc[own & (events["type"] == "shot"), ["time_seconds"]]
+        shots = pd.merge_asof(shots, ball, on="time_seconds", direction="nearest", tolerance=0.5)
+        ax.scatter(shots["x"], shots["y"], s=36, marker="x", color=colour, zorder=4)
+
+    name = info.team_names.get(end.team_id, end.team_id)[:28]
+    ax.text(
+        info.pitch_length if far else 0,
+        info.pitch_width + 1.5,
+        f"{name}\ndefends this goal",
+        color=colour,
+        ha="right" if far else "left",
+        va="bottom",
+        fontsize=9,
+        parse_math=False,
+    )
