@@ -168,4 +168,5 @@ def _print_table(title: str, headings: Sequence[str], lines: Sequence[Sequence[s
     table = Table(*headings, title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD)
     for line in lines:
         table.add_row(*line)
+    table.columns[0].no_wrap = True
     Console(markup=False, emoji=False).print(table)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 LABELS = ["gk_x", "gk_y"]
 _DISTANCE_KNOTS_M = np.array([0, 10, 20, 35, 50, 70, 100])
-# The card allows 500 trees and stops early; past this many, its scores hardly move.
+# The card allows 500 trees. This many give the same scores on real matches, and their count fits a byte.
 _CARD_ROUNDS = 150
 # Empty cells around the grid, so that a kernel's tail does not wrap round in the Fourier transform.
 _PADDING = 16

@@ -14,11 +14,10 @@ from ghost_platform.goalkeeper.cv_tables import (
     ball_zones,
     summarise_scores,
 )
-from ghost_platform.goalkeeper.features import FEATURES
+from ghost_platform.goalkeeper.inputs import MODEL_FEATURES
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.samples import FEWEST_OUTFIELD_PLAYERS
+from ghost_platform.goalkeeper.samples import FEWEST_OUTFIELD_PLAYERS, is_usable
 from ghost_platform.goalkeeper.settings import GhostGkSettings
-from ghost_platform.goalkeeper.validation import scorable
 
 _REASONS = {
     "no_ball": "the ball's position is unknown",
@@ -59,8 +58,8 @@ def model_card(
     if model.metadata["simulated"]:
         blocks.append("**Trained and scored on SIMULATED matches. It says nothing about real goalkeepers.**")
     blocks += [
-        f"Where a league-average goalkeeper would stand, given {len(FEATURES)} features of the ball and the "
-        "outfield players. It never sees the keeper. The answer is a point and a density on "
+        f"Where a league-average goalkeeper would stand, given {len(MODEL_FEATURES)} features of the "
+        "ball and the outfield players. It never sees the keeper. The answer is a point and a density on "
         f"{' x '.join(map(str, model.grid.shape))} cells of {model.grid.cell_m:g} m, "
         "in goal-relative metres: the goal line is x = 0 and the middle of the goal is y = 34.",
         "The files hold trees, weights and aggregates: no pickle, and no frame of the training data.",
@@ -77,7 +76,7 @@ def model_card(
 
 
 def _data(model: KeeperModel, rows: pd.DataFrame, credit: str) -> list[str]:
-    kept = rows.loc[scorable(rows, model.grid), ["provider", "game_id", "player_id"]]
+    kept = rows.loc[is_usable(rows, model.grid), ["provider", "game_id", "player_id"]]
     weeks = sorted(model.metadata["training_weeks"])
     providers = [
         [provider, part["game_id"].nunique(), part["player_id"].nunique(), f"{len(part):,}"]
@@ -113,7 +112,7 @@ def _scores(scores: pd.DataFrame) -> list[str]:
 
 
 def _exclusions(model: KeeperModel, rows: pd.DataFrame) -> list[str]:
-    kept = scorable(rows, model.grid)
+    kept = is_usable(rows, model.grid)
     counts = rows["excluded"][~kept].astype(object).fillna("outside_grid").value_counts()
     reasons = [
         [f"`{reason}`: {meaning}", f"{counts.get(reason, 0):,}", f"{counts.get(reason, 0) / len(rows):.1%}"]

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.validation import scorable, score_model
+from ghost_platform.goalkeeper.samples import is_usable
+from ghost_platform.goalkeeper.validation import score_model
 
 # A score slips when it leaves both this allowance and three standard deviations of the validated weeks.
 ERROR_ALLOWANCE = 0.15
@@ -24,7 +25,7 @@ class Drift:
 
 def measure_drift(model: KeeperModel, rows: pd.DataFrame) -> Drift | None:
     """Score a published model on rows that it has not learned; None if too few can be scored."""
-    rows = rows[scorable(rows, model.grid)]
+    rows = rows[is_usable(rows, model.grid)]
     if len(rows) < MIN_ROWS:
         return None
     error, cover, log_loss = score_model(model, rows)[["error_m", "cover_90", "log_loss"]].mean()

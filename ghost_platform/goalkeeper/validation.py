@@ -11,8 +11,9 @@ from ghost_platform.evaluation.means import group_means
 from ghost_platform.evaluation.scores import score_densities
 from ghost_platform.goalkeeper.baselines import LABELS, Baselines
 from ghost_platform.goalkeeper.cv_tables import GHOST, KEYS, METRICS, ball_zones
-from ghost_platform.goalkeeper.densities import GhostGkDensities, Grid
+from ghost_platform.goalkeeper.densities import GhostGkDensities
 from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.goalkeeper.samples import is_usable
 from ghost_platform.goalkeeper.settings import GhostGkSettings
 
 # Baselines learn from and are scored on samples, so that their cost does not grow with the corpus.
@@ -38,7 +39,7 @@ def validate_fold(
     KeeperModel(settings).fit(rows[~held_out]).save(folder)
     model = KeeperModel.load(folder)
 
-    usable = scorable(rows, model.grid)
+    usable = is_usable(rows, model.grid)
     scored = rows[held_out & usable]
     if scored.empty:
         raise InputError(f"Fold {fold.name} has no usable row inside the grid of {model.grid.depth_m:g} m.")
@@ -53,14 +54,8 @@ def validate_fold(
     return group_means(scores, KEYS, list(METRICS))
 
 
-def scorable(rows: pd.DataFrame, grid: Grid) -> np.ndarray:
-    """The rows that would train a model on `grid`, and so may score it."""
-    sound = rows["excluded"].isna() | rows["excluded"].isin(["outside_grid"])
-    return sound.to_numpy() & grid.contains(rows["gk_x"], rows["gk_y"])
-
-
 def score_model(model: KeeperModel, rows: pd.DataFrame) -> pd.DataFrame:
-    """METRICS for each of the (scorable) rows, with its week, match, period, provider and ball zone."""
+    """METRICS for each of the (usable) rows, with its week, match, period, provider and ball zone."""
     parts = (_score(densities, rows.iloc[batch]) for batch, densities in model.iter_densities(rows))
     return pd.concat(parts, ignore_index=True)
 

@@ -12,9 +12,10 @@ from ghost_platform.evaluation.means import group_means, merge_groups
 from ghost_platform.goalkeeper import cv_tables, serving
 from ghost_platform.goalkeeper.card import model_card, model_name
 from ghost_platform.goalkeeper.drift import Drift, measure_drift
-from ghost_platform.goalkeeper.features import FEATURES
+from ghost_platform.goalkeeper.inputs import MODEL_FEATURES
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.validation import scorable, score_model
+from ghost_platform.goalkeeper.samples import is_usable
+from ghost_platform.goalkeeper.validation import score_model
 from ghost_platform.registry.records import Candidate, Evidence, Publication, RunRecord, Serving
 from ghost_platform.registry.store import Registry
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 EXPERIMENT = "goalkeeper"
 SERVING = Serving(
     loader=f"{serving.__name__}:load",
-    inputs=FEATURES,
+    inputs=MODEL_FEATURES,
     outputs=dict.fromkeys(serving.COLUMNS, 0) | {"probabilities": 2},
     params={"density": False},
 )
@@ -101,7 +102,7 @@ def champion_drift(registry: Registry, rows: pd.DataFrame, variant: str = "defau
 
 def _score_champion(rows: pd.DataFrame, folder: Path, weeks: list[str]) -> pd.DataFrame:
     champion = KeeperModel.load(folder)
-    rows = rows[rows["match_week"].isin(weeks) & scorable(rows, champion.grid)]
+    rows = rows[rows["match_week"].isin(weeks) & is_usable(rows, champion.grid)]
     if rows.empty:
         return pd.DataFrame()
     return _with_blocks(

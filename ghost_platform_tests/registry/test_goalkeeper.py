@@ -200,6 +200,6 @@ def test_a_bad_value_is_a_400_with_its_cause(ask, frame, change, cause):
 def test_a_missing_feature_or_too_many_densities_is_a_400(ask, frame):
     status, body = ask([frame] * 1001, density=True)
     assert (status, "at most 1,000 densities" in body["message"]) == (400, True)
-    del frame["score_diff"]
+    del frame["ball_vy"]
     status, body = ask([frame])
-    assert (status, "missing inputs ['score_diff']" in body["message"]) == (400, True)
+    assert (status, "missing inputs ['ball_vy']" in body["message"]) == (400, True)
