@@ -25,6 +25,7 @@ def infer_keepers(rows: Rows, starts: np.ndarray, far: np.ndarray, length: float
     if not unknown.any():
         return []
     to_goal = np.hypot(np.where(far[rows.period, rows.team], length - rows.x, rows.x), rows.y - width / 2)
+    to_goal[rows.keeper == 1] = -1  # nobody is taken for a keeper beside a known one
     nearest = np.zeros(len(rows), bool)
     for side in (0, 1):
         own = np.where(rows.team == side, to_goal, np.inf)

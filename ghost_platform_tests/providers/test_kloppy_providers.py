@@ -1,0 +1,183 @@
+"""The providers that are read through kloppy, on the samples in its wheel."""
+
+import gzip
+import json
+import re
+
+import pandas as pd
+import pytest
+from kloppy import metrica, tracab
+
+from ghost_platform.errors import InputError
+from ghost_platform.providers import kloppy_files as handover
+from ghost_platform.providers.discovery import find_matches
+from ghost_platform.providers.loading import load_match
+from ghost_platform.tracking.schemas import Frames
+from ghost_platform_tests.tracking.scenes import keepers
+
+TRACAB = ["tracab_raw.dat", "tracab_meta.xml"]
+METRICA_CSV = ["metrica_home.csv", "metrica_away.csv"]
+EPTS = ["epts_metrica_tracking.txt", "epts_metrica_metadata.xml"]
+SPECTRUM = ["second_spectrum_fake_data.jsonl", "second_spectrum_fake_metadata.json"]
+STATS = ["statsperform_tracking_ma25.txt", "statsperform_tracking_ma1.xml"]
+SIGNALITY = [
+    *("signality_p1_raw_data_subset.json", "signality_p2_raw_data_subset.json"),
+    *("signality_meta_data.json", "signality_venue_information.json"),
+]
+HAWKEYE = [
+    "hawkeye_2_46.football.samples.ball",
+    "hawkeye_2_46.football.samples.centroids",
+    "hawkeye_meta.xml",
+]
+
+
+@pytest.fixture
+def download(tmp_path, kloppy_files):
+    def copy(names):
+        for name in names:
+            (tmp_path / name).write_bytes((kloppy_files / name).read_bytes())
+        return tmp_path
+
+    return copy
+
+
+# Each position is a player's first, worked out from the raw file and the provider's axes.
+@pytest.mark.parametrize(
+    ("names", "provider", "week", "n_keepers", "position"),
+    [
+        (TRACAB, "tracab", "2023-W50", 2, (52.5 - 19.47, 34 + 20.2)),
+        (["tracab_raw.json", "tracab_meta.json"], "tracab", "2023-W50", 2, (52.5 - 19.47, 34 + 20.2)),
+        (["tracab_raw.dat", "tracab_meta_3.xml"], "tracab", "2023-W50", 2, (52.5 - 19.47, 34 + 20.2)),
+        (["tracab_raw.dat", "tracab_meta_4.xml"], "tracab", "2023-W21", 2, (52.5 - 19.47, 34 + 20.2)),
+        (METRICA_CSV, "metrica", None, 2, (0.32648 * 105, (1 - 0.65322) * 68)),
+        (EPTS, "metrica", "2021-W37", 0, (0.30602 * 105, (1 - 0.97029) * 68)),
+        (SPECTRUM, "second_spectrum", "1900-W04", 1, (52.4256 + 47.0839, 33.9852 - 23.9397)),
+        (STATS, "stats_perform", "2020-W34", 2, (52.803, 68 - 23.617)),
+        (SIGNALITY, "signality", "2024-W40", 2, (52.41 + 6.31, 34.2035 - 7.13)),
+    ],
+)
+def test_samples_load_with_their_axes(download, names, provider, week, n_keepers, position):
+    (source,) = find_matches(download(names))
+    match = source.load()
+    frames = Frames.validate(match.frames)
+    assert (match.info.provider, len(keepers(match)), match.events) == (provider, n_keepers, None)
+    assert (match.info.kickoff and source.read_week()) == week
+    assert set(frames.period_id) == {1, 2}
+    assert (frames[["x", "y"]].head(23) - list(position)).abs().max(axis=1).min() < 0.001
+
+
+def test_hawkeye_takes_its_pitch_from_the_metadata_and_its_clock_from_the_minute(download):
+    folder = download(HAWKEYE)
+    match = load_match(folder)
+    x, y, z = json.loads((folder / HAWKEYE[0]).read_text())["samples"]["ball"][0]["pos"]
+    ball = match.frames[match.frames.is_ball].iloc[0]
+    assert (ball.x, ball.y, ball.z) == pytest.approx((53 + x, 34.5 + y, z), abs=1e-4)
+    assert (ball.period_id, round(ball.time_seconds), keepers(match)) == (2, 0, ["487494", "487708"])
+    (folder / HAWKEYE[1]).unlink()
+    with pytest.raises(InputError, match=r"no \.samples\.centroids file"):
+        load_match(folder)
+
+
+def test_a_flat_folder_of_several_providers(download):
+    sources = find_matches(download(TRACAB + METRICA_CSV + EPTS + SPECTRUM + STATS + SIGNALITY))
+    assert sorted((source.provider, len(source.files)) for source in sources) == [
+        *[("metrica", 2), ("metrica", 2), ("second_spectrum", 2)],
+        *[("signality", 4), ("stats_perform", 2), ("tracab", 2)],
+    ]
+
+
+@pytest.mark.parametrize("names", [TRACAB, METRICA_CSV, EPTS, STATS, SIGNALITY], ids=lambda names: names[0])
+def test_packing_a_byte_order_mark_crlf_and_batches_make_no_difference(download, names, monkeypatch):
+    folder = download(names)
+    plain = load_match(folder).frames
+    for path in list(folder.iterdir()):
+        saved = b"\xef\xbb\xbf" + re.sub(rb"\r?\n", b"\r\n", path.read_bytes()) + b"\r\n"
+        path.with_name(path.name + ".gz").write_bytes(gzip.compress(saved, 1))
+        path.unlink()
+    monkeypatch.setattr(handover, "_BATCH_LINES", 7)
+    pd.testing.assert_frame_equal(load_match(folder).frames, plain)
+
+
+@pytest.mark.parametrize("names", [TRACAB, METRICA_CSV, EPTS, SPECTRUM, STATS], ids=lambda names: names[0])
+@pytest.mark.parametrize("damage", [lambda line: line[:90], lambda line: line.replace(b".", b"?", 1)])
+def test_a_damaged_line_is_named(download, names, damage):
+    path = download(names) / names[0]
+    lines = path.read_bytes().splitlines()
+    lines[5] = damage(lines[5])
+    path.write_bytes(b"\n".join(lines))
+    with pytest.raises(InputError, match=f"{names[0]}: line 6 "):
+        load_match(path)
+
+
+def test_missing_metadata_and_entities_are_refused(download):
+    folder = download(TRACAB)
+    metadata = folder / TRACAB[1]
+    metadata.write_text('<!DOCTYPE a [<!ENTITY e "1">]>' + metadata.read_text())
+    with pytest.raises(InputError, match=r"tracab_meta\.xml: XML with a DOCTYPE"):
+        load_match(folder)
+    metadata.unlink()
+    with pytest.raises(InputError, match="needs its metadata"):
+        load_match(folder)
+
+
+def test_match_json_and_events_csv_go_with_any_provider(download):
+    folder = download(EPTS)
+    (folder / "match.json").write_text('{"kickoff": "2025-03-07", "goalkeepers": ["Track_5"]}')
+    (folder / "events.csv").write_text("period_id,time_seconds,type,team_id\n1,1.0,goal,TEAM_B\n")
+    (source,) = find_matches(folder)
+    match = source.load()
+    assert (source.read_week(), keepers(match), len(match.events)) == ("2025-W10", ["Track_5"], 1)
+
+
+def test_metrica_csv_events_are_put_on_the_period_clock_with_own_goals_credited(download):
+    folder = download(METRICA_CSV)
+    (folder / "RawEventsData.csv").write_text(
+        "Team,Type,Subtype,Period,Start Frame,Start Time [s],From\n"
+        "Home,PASS,,1,1,0.04,Player1\n"
+        "Home,BALL LOST,GOAL KICK-INTERCEPTION,1,2,0.08,Player11\n"
+        "Away,SHOT,HEAD-ON TARGET-GOAL,2,145005,5800.2,Player 26\n"
+        "Away,BALL OUT,WOODWORK-GOAL,2,145006,5800.24,Player25\n"
+    )
+    assert load_match(folder).events.round(2).to_numpy().tolist() == [
+        [1, 0.08, "goal_kick", "home", "home_11"],
+        [2, 0.08, "shot", "away", "away_26"],
+        [2, 0.08, "goal", "away", "away_26"],
+        [2, 0.12, "goal", "home", "away_25"],
+    ]
+
+
+def test_metrica_json_events(download):
+    counts = load_match(download([*EPTS, "metrica_events.json"])).events.type.value_counts()
+    assert counts[["shot", "goal", "corner", "free_kick"]].tolist() == [20, 2, 8, 28]
+
+
+def test_the_shared_epts_sample(shared_data):
+    assert keepers(load_match(shared_data / "native" / "metrica_epts")) == ["P3578", "P3595"]
+
+
+@pytest.mark.parametrize("coordinates", [None, "tracab", "secondspectrum", "sportvu", "opta", "statsbomb"])
+def test_a_dataset_in_any_coordinates_is_the_same_match(download, coordinates):
+    folder = download(TRACAB)
+    dataset = tracab.load(folder / TRACAB[1], folder / TRACAB[0], coordinates=coordinates)
+    columns = ["frame_id", "player_id", "is_goalkeeper", "x", "y", "z", "possession_team_id", "ball_state"]
+    got, expected = load_match(dataset).frames[columns], load_match(folder).frames[columns]
+    pd.testing.assert_frame_equal(got, expected, atol=0.02)
+    assert expected.z.max() == pytest.approx(0.18)
+
+
+def test_a_dataset_turned_to_face_the_attack_is_turned_back(download):
+    folder = download(TRACAB)
+    dataset = tracab.load(folder / TRACAB[1], folder / TRACAB[0]).transform(to_orientation="BALL_OWNING_TEAM")
+    frames = load_match(dataset).frames
+    assert frames[frames.is_goalkeeper].groupby("player_id").x.std().max() < 10
+
+
+def test_a_metrica_dataset_keeps_the_axes_of_its_files(download):
+    folder = download(METRICA_CSV)
+    dataset = metrica.load_tracking_csv(*(folder / name for name in METRICA_CSV))
+    pd.testing.assert_series_equal(load_match(dataset).frames.y, load_match(folder).frames.y)
+
+
+def test_other_objects_are_refused():
+    with pytest.raises(InputError, match="not DataFrame"):
+        load_match(pd.DataFrame())
