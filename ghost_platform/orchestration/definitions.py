@@ -3,6 +3,8 @@
 import dagster as dg
 
 from ghost_platform.orchestration.instance import executor
+from ghost_platform.orchestration.keeper_jobs import keeper_definitions
+from ghost_platform.orchestration.nfl_jobs import nfl_definitions
 from ghost_platform.orchestration.resources import shared_resources
 from ghost_platform.storage.warehouse import Warehouse
 
@@ -10,6 +12,8 @@ from ghost_platform.storage.warehouse import Warehouse
 def build_definitions(warehouse: Warehouse) -> dg.Definitions:
     return dg.Definitions.merge(
         dg.Definitions(resources=shared_resources(warehouse), executor=executor()),
+        keeper_definitions(warehouse),
+        nfl_definitions(warehouse),
     )
 
 

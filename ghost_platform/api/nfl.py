@@ -1,0 +1,73 @@
+"""The NFL ghost from Python: catches, their values, leaderboards, registered models and pictures."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ghost_platform.nfl.catches import extract_catches
+from ghost_platform.nfl.expected_points import Utility, end_spot_points, expected_points
+from ghost_platform.nfl.leaderboards import player_table
+from ghost_platform.nfl.models import KINDS, GhostModel, YacModel, load_model
+from ghost_platform.nfl.settings import NflSettings
+from ghost_platform.nfl.validation import season_folds, value_week
+from ghost_platform.providers.big_data_bowl import find_weeks, read_week
+from ghost_platform.storage.warehouse import Warehouse
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = [
+    "GhostModel",
+    "NflSettings",
+    "YacModel",
+    "end_spot_points",
+    "expected_points",
+    "nfl_model",
+    "player_table",
+    "plot_play",
+    "read_catches",
+    "value_season",
+]
+
+
+def read_catches(folder: str | Path) -> pd.DataFrame:
+    """The rows of `nfl_catches` for a folder of Big Data Bowl files."""
+    folder = Path(folder)
+    return pd.concat(
+        [extract_catches(read_week(folder, week)).catches for week in find_weeks(folder)], ignore_index=True
+    )
+
+
+def value_season(
+    catches: pd.DataFrame, settings: NflSettings | None = None, utility: Utility | None = None
+) -> pd.DataFrame:
+    """The rows of `nfl_play_values`, each from forests fitted without its week."""
+    catches, settings = catches.reset_index(drop=True), settings or NflSettings()
+    season_folds(catches)
+    return pd.concat(
+        [value_week(catches, week, settings, utility).values for week in catches["week"].unique()]
+    ).sort_index()
+
+
+def nfl_model(name: str | Path, warehouse: str | Path | None = None) -> YacModel | GhostModel:
+    """The champion "nfl-yac" or "nfl-ghost", the model at a `models:/...` address, or one in a folder."""
+    address = f"models:/{name}@champion" if name in KINDS else str(name)
+    if not address.startswith("models:/"):
+        return load_model(Path(name))
+    from ghost_platform.registry.store import Registry
+
+    store = _open(warehouse)
+    return load_model(Registry(store.mlflow, local=store.is_demo).fetch(address))
+
+
+def plot_play(game_id: int, play_id: int, warehouse: str | Path | None = None) -> "Figure":
+    """A valued catch: its density of yards after the catch, its ghost, and the value of each spot."""
+    from ghost_platform.reports.nfl_play import draw_play
+
+    return draw_play(_open(warehouse), game_id, play_id)
+
+
+def _open(warehouse: str | Path | None) -> Warehouse:
+    return Warehouse.existing(warehouse or os.environ.get("GHOST_WAREHOUSE", "warehouse"))

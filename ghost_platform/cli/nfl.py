@@ -1,0 +1,162 @@
+"""`ghost nfl`, `ghost simulate nfl` and `ghost demo nfl`."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ghost_platform.cli.options import settings_options, warehouse_option
+from ghost_platform.cli.summary import print_next_steps, print_problems
+from ghost_platform.nfl.settings import NflSettings
+from ghost_platform.simulation.nfl_settings import NflSeasonSettings
+
+if TYPE_CHECKING:
+    from ghost_platform.orchestration.runner import Outcome
+    from ghost_platform.storage.warehouse import Warehouse
+
+DEMO_SEASON = NflSeasonSettings(weeks=6, teams=8, tagged_frames_only=True)
+
+
+@click.group()
+def nfl() -> None:
+    """Value the nearest defender at each NFL catch against his ghost."""
+
+
+def _span(_: click.Context, __: click.Parameter, text: str | None) -> range | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"(\d+)(?:\.\.(\d+))?", text)
+    if not found or not (span := range(int(found[1]), int(found[2] or found[1]) + 1)):
+        raise click.BadParameter(f"{text!r} is not a week or a range, such as 3 or 3..5.")
+    return span
+
+
+@nfl.command()
+@click.argument("directory", metavar="DIR", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--weeks",
+    metavar="FIRST..LAST",
+    callback=_span,
+    help="Backfill only these weeks, such as 3..5, as far as their catches. Nothing is trained.",
+)
+@warehouse_option
+@settings_options(NflSettings)
+def run(directory: Path, weeks: range | None, warehouse: Path, settings: NflSettings) -> None:
+    """Take the Big Data Bowl 2021 files in DIR to play values, leaderboards and two registered models.
+
+    Only what has changed is done again. A bad week is reported and keeps its earlier data. That, or too few
+    catches to fit, makes the exit status 1.
+    """
+    from ghost_platform.orchestration.nfl_run import run_nfl
+    from ghost_platform.storage.warehouse import Warehouse
+
+    store = Warehouse(warehouse)
+    _print_outcome(store, run_nfl(store, directory, settings, weeks))
+
+
+@nfl.command()
+@click.argument("game", type=int)
+@click.argument("play", type=int)
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A .png, .svg or .pdf file.  [default: play-GAME-PLAY.png]",
+)
+@warehouse_option
+def play(game: int, play: int, out: Path | None, warehouse: Path) -> None:
+    """Draw a catch: the likely yards after it, where the ghost would be, and what each spot is worth."""
+    from ghost_platform.api.nfl import plot_play
+    from ghost_platform.api.outputs import output_file
+
+    out = out or Path(f"play-{game}-{play}.png")
+    with output_file(out, (".png", ".svg", ".pdf")) as draft:
+        figure = plot_play(game, play, warehouse)
+        figure.savefig(draft, dpi=130)
+    click.echo(f"{figure.get_suptitle()}\nWrote {out}")
+
+
+@click.command()
+@click.argument("directory", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@settings_options(NflSeasonSettings)
+@warehouse_option
+def simulate_nfl(directory: Path, settings: NflSeasonSettings, warehouse: Path) -> None:
+    """Write a seeded NFL season to DIR, in the Big Data Bowl 2021 layout. The default takes 2.2 GB.
+
+    Players 007 and 033 give receivers the least room, and Players 020 and 046 the most. truth.csv lists every
+    defender's.
+    """
+    from rich.progress import track
+
+    from ghost_platform.simulation.nfl import write_weeks
+
+    weeks = list(track(write_weeks(directory, settings), "Simulating", total=settings.weeks, transient=True))
+    click.echo(f"Wrote {len(weeks)} simulated week(s) to {directory}.")
+    print_next_steps(warehouse, {f"ghost nfl run {shlex.quote(str(directory))}": "value its plays"})
+
+
+@click.command()
+@warehouse_option
+def demo_nfl(warehouse: Path) -> None:
+    """Run the NFL pipeline on a small simulated season, offline, in the warehouse's folder `demo`."""
+    click.secho("A demo on SIMULATED plays. Its figures say nothing about real players.", bold=True)
+
+    from ghost_platform.orchestration.nfl_run import run_nfl
+    from ghost_platform.simulation.nfl import write_season
+    from ghost_platform.storage.warehouse import DEMO_FOLDER, Warehouse
+
+    store = Warehouse(warehouse / DEMO_FOLDER)
+    season = store.root / "simulated-nfl"
+    with store.lock(season.name):
+        if not season.exists():
+            with store.staged(season) as draft:
+                write_season(draft, DEMO_SEASON)
+    _print_outcome(store, run_nfl(store, season, NflSettings.quick()))
+
+
+def _print_outcome(warehouse: "Warehouse", outcome: "Outcome") -> None:
+    from ghost_platform.nfl import tables
+
+    plays = warehouse.read(tables.PLAYS, columns=["week", "excluded"])
+    if len(plays):
+        excluded = ", ".join(
+            f"{reason} {count:,}" for reason, count in plays["excluded"].value_counts().items()
+        )
+        click.secho(f"\n{'Simulated data' if warehouse.simulated else 'Data'} in {warehouse.root}", bold=True)
+        weeks, catches = plays["week"].nunique(), plays["excluded"].isna().sum()
+        click.echo(f"  Weeks: {weeks}. Plays: {len(plays):,}. Catches: {catches:,}.")
+        click.echo(f"  Excluded: {excluded or 'none'}.")
+    if "nfl_report" in outcome.metadata:
+        _print_results(warehouse, outcome)
+    elif len(plays):
+        print_next_steps(
+            warehouse.root, {'ghost sql "from nfl_catches"': "see the catches and their features"}
+        )
+    print_problems(outcome)
+
+
+def _print_results(warehouse: "Warehouse", outcome: "Outcome") -> None:
+    from ghost_platform.evaluation.folds import fallback_note
+    from ghost_platform.nfl import tables
+
+    click.secho("Best defenders by total δ (negative is better than the ghost)", bold=True)
+    for row in warehouse.read(tables.PLAYERS).head(5).itertuples():
+        click.echo(
+            f"  {row.total_delta:+6.2f}  {row.defender}, {row.position}, {row.team}: {row.plays} catches"
+        )
+    click.secho("Models", bold=True)
+    for name, decision in outcome.metadata["nfl_models"].items():
+        if "/" not in name:
+            click.echo(f"  {name}: {decision}")
+    best = warehouse.read(tables.PLAY_VALUES).sort_values("delta").iloc[0]
+    if note := fallback_note(best["held_out"]):
+        outcome.warnings.append(note)
+    steps = {
+        f"ghost nfl play {best['game_id']} {best['play_id']}": "draw the best play",
+        'ghost sql "from nfl_players"': "the whole leaderboard",
+        "ghost ui": "browse the runs and models",
+    }
+    print_next_steps(warehouse.root, steps)
+    page = outcome.metadata["nfl_report"]["page"]
+    click.echo(f"\nSeason report{' (simulated)' if warehouse.simulated else ''}: {page}")

@@ -1,0 +1,83 @@
+"""A season's play values by defender and by team, and how far they can be trusted. Lower is better."""
+
+import pandas as pd
+
+from ghost_platform.evaluation.resampling import (
+    MIN_GROUPS_FOR_STABILITY,
+    resampled_means,
+    split_half_stability,
+)
+
+# The paper's cut for relating defenders' means to each other.
+MIN_PLAYS = 10
+_POSITION_GROUPS = (
+    dict.fromkeys(["CB", "DB"], "cornerback")
+    | dict.fromkeys(["FS", "SS", "S"], "safety")
+    | dict.fromkeys(["LB", "ILB", "MLB", "OLB"], "linebacker")
+)
+UNITS = {"defensive backs": ["cornerback", "safety"], "linebackers": ["linebacker"]}
+
+
+def player_table(values: pd.DataFrame) -> pd.DataFrame:
+    """The paper's Table 3 for every defender, with intervals and an adjustment for position."""
+    values = _adjusted(values)
+    labels = values.sort_values("week").groupby("defender_id")[
+        ["defender", "position", "position_group", "defense"]
+    ]
+    adjusted = resampled_means(values, ["defender_id"], "adjusted_delta", "game_id")
+    players = labels.last().rename(columns={"defense": "team"}).join(_totals(values, "defender_id"))
+    players = players.assign(**_with_interval("adjusted_delta", adjusted))
+    return players.sort_values("total_delta").reset_index()
+
+
+def team_table(values: pd.DataFrame, plays: pd.DataFrame) -> pd.DataFrame:
+    """Each defence's δ on catches, beside the expected points added against it on all passing plays."""
+    epa = plays.groupby("defense")["epa"].agg(passing_plays="count", total_epa="sum", mean_epa="mean")
+    return _totals(values, "defense").join(epa).sort_values("total_delta").rename_axis("team").reset_index()
+
+
+def relation_table(values: pd.DataFrame, players: pd.DataFrame, teams: pd.DataFrame) -> pd.DataFrame:
+    """The correlations of the paper's Figures 5 and 6, and of each measure with itself in other games."""
+    regulars = players[players["plays"] >= MIN_PLAYS]
+    theirs = _adjusted(values)[values["defender_id"].isin(regulars["defender_id"])]
+    relations = {"mean δ with mean YAC: defenders": _correlation(regulars, "mean_delta", "mean_yac")}
+    for unit, groups in UNITS.items():
+        members = regulars[regulars["position_group"].isin(groups)]
+        relations[f"mean δ with mean YAC: {unit}"] = _correlation(members, "mean_delta", "mean_yac")
+    for scale in ("total", "mean"):
+        relations[f"{scale} δ with {scale} EPA: teams"] = _correlation(
+            teams, f"{scale}_delta", f"{scale}_epa"
+        )
+    for label, column in {"δ": "delta", "position-adjusted δ": "adjusted_delta", "YAC": "yac"}.items():
+        relations[f"split-half {label}: defenders"] = split_half_stability(
+            theirs, ["defender_id"], column, "game_id"
+        )
+    relations["split-half δ: teams"] = split_half_stability(values, ["defense"], "delta", "game_id")
+    return pd.DataFrame([(name, *found) for name, found in relations.items()], columns=["relation", "r", "n"])
+
+
+def _adjusted(values: pd.DataFrame) -> pd.DataFrame:
+    group = values["position"].map(_POSITION_GROUPS).fillna("other")
+    typical = values["delta"].groupby(group).transform("mean")
+    return values.assign(position_group=group, adjusted_delta=values["delta"] - typical)
+
+
+def _totals(values: pd.DataFrame, by: str) -> pd.DataFrame:
+    totals = values.groupby(by).agg(
+        games=("game_id", "nunique"),
+        plays=("delta", "size"),
+        total_yac=("yac", "sum"),
+        mean_yac=("yac", "mean"),
+    )
+    means = resampled_means(values, [by], "delta", "game_id")
+    summed = means.mul(totals["plays"], axis=0)
+    return totals.assign(**_with_interval("total_delta", summed), **_with_interval("mean_delta", means))
+
+
+def _with_interval(name: str, means: pd.DataFrame) -> dict[str, pd.Series]:
+    return {name: means["mean"], f"{name}_low": means["low"], f"{name}_high": means["high"]}
+
+
+def _correlation(rows: pd.DataFrame, first: str, second: str) -> tuple[float, int]:
+    pairs = rows[[first, second]].dropna()
+    return pairs.corr(min_periods=MIN_GROUPS_FOR_STABILITY).loc[first, second], len(pairs)

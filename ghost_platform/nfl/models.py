@@ -1,0 +1,181 @@
+"""The paper's two forests: the density of yards after the catch, and of where the nearest defender is."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from ghost_platform.density.rfcde import RFCDE
+from ghost_platform.density.smoothing import smooth_on_grid
+from ghost_platform.errors import InputError
+from ghost_platform.evaluation.scores import score_densities
+from ghost_platform.nfl.features import GHOST_FEATURES, YAC_FEATURES
+from ghost_platform.nfl.settings import NflSettings
+from ghost_platform.nfl.trajectories import DONOR_COLUMNS
+from ghost_platform.storage.artifact import load_artifact, save_artifact
+
+YAC_YARDS = np.arange(-10.0, 113)
+GOAL_PADDING = 2
+FIELD_X, FIELD_Y = np.arange(-10.0, 111), np.arange(-28.0, 29)
+_OFFSETS = np.arange(-30.0, 31)
+# Added to densities, so that a grid on which every kernel has died out is uniform and not empty.
+FLOOR = 1e-20
+_ARTIFACT_KIND = "nfl"
+
+
+class CatchModel:
+    """A forest on some features of the catches table."""
+
+    name: ClassVar[str]
+    default_features: ClassVar[list[str]]
+
+    def __init__(self, settings: NflSettings | None = None, features: Sequence[str] | None = None) -> None:
+        self.settings = settings or NflSettings()
+        self.features = list(features or self.default_features)
+        self.metadata: dict[str, Any] = {}
+
+    def fit(self, catches: pd.DataFrame) -> Self:
+        settings = self.settings
+        self.forest = RFCDE(
+            settings.n_trees,
+            min_samples_leaf=settings.min_samples_leaf,
+            n_basis=settings.n_basis,
+            random_state=settings.seed,
+        ).fit(self.inputs(catches), self.response(catches))
+        self.metadata = {
+            "training_weeks": sorted(catches["week"].unique().tolist()),
+            "training_catches": len(catches),
+            "simulated": bool(catches["simulated"].any()),
+        }
+        return self
+
+    def inputs(self, catches: pd.DataFrame) -> np.ndarray:
+        if missing := [name for name in self.features if name not in catches]:
+            raise InputError(f"The rows lack features that {self.name} reads: {', '.join(missing)}.")
+        return catches[self.features].to_numpy(np.float32, na_value=np.nan)
+
+    def save(self, folder: str | Path, card: str | None = None) -> None:
+        described = {"model": self.name, "features": self.features, "settings": self.settings.of_forests()}
+        save_artifact(Path(folder), _ARTIFACT_KIND, self._parts(), self.metadata | described, card)
+
+    def _parts(self) -> dict[str, dict[str, np.ndarray]]:
+        return {"forest": self.forest.to_arrays()}
+
+    def response(self, catches: pd.DataFrame) -> np.ndarray:
+        raise NotImplementedError
+
+    def score(self, catches: pd.DataFrame) -> pd.DataFrame:
+        """A row of losses and errors for each catch."""
+        raise NotImplementedError
+
+
+class YacModel(CatchModel):
+    """The density of yards after the catch, given the receiver, the quarterback and the nearest defender."""
+
+    name = "nfl-yac"
+    default_features = YAC_FEATURES
+
+    def response(self, catches: pd.DataFrame) -> np.ndarray:
+        return catches["yac"].to_numpy()
+
+    def probabilities(self, catches: pd.DataFrame) -> np.ndarray:
+        """(n, len(YAC_YARDS)) summing to 1, and 0 past the goal line's padding."""
+        densities = (self.forest.predict_density(self.inputs(catches), YAC_YARDS) + FLOOR) * on_grid(catches)
+        return densities / densities.sum(axis=1, keepdims=True)
+
+    def score(self, catches: pd.DataFrame) -> pd.DataFrame:
+        probabilities, yac = self.probabilities(catches), self.response(catches)
+        cells = np.minimum(_nearest_cells(yac, YAC_YARDS), on_grid(catches).sum(axis=1) - 1)
+        scores = score_densities(probabilities, cells, 1.0, "yd")
+        return scores.assign(
+            mean_error_yd=abs(probabilities @ YAC_YARDS - yac),
+            mode_error_yd=abs(YAC_YARDS[scores["mode_cell"]] - yac),
+        )
+
+
+class Cells(NamedTuple):
+    """Some cells of the field's 1-yard grid, with probabilities that sum to 1."""
+
+    x_adj: np.ndarray
+    y_adj: np.ndarray
+    probability: np.ndarray
+
+
+class GhostModel(CatchModel):
+    """The density of the nearest defender's position, given only the receiver and the quarterback."""
+
+    name = "nfl-ghost"
+    default_features = GHOST_FEATURES
+
+    def fit(self, catches: pd.DataFrame) -> Self:
+        self.donors = catches[DONOR_COLUMNS]
+        return super().fit(catches)
+
+    def _parts(self) -> dict[str, dict[str, np.ndarray]]:
+        return super()._parts() | {"donors": {name: self.donors[name].to_numpy() for name in DONOR_COLUMNS}}
+
+    def origins(self, catches: pd.DataFrame) -> np.ndarray:
+        """(n, 2) the points that the response is measured from."""
+        receivers = catches[["rec_x_adj", "rec_y_adj"]].to_numpy(float)
+        return receivers if self.settings.ghost_target == "offset" else np.zeros_like(receivers)
+
+    def response(self, catches: pd.DataFrame) -> np.ndarray:
+        return catches[["def1_x_adj", "def1_y_adj"]].to_numpy() - self.origins(catches)
+
+    def predict(self, catches: pd.DataFrame) -> np.ndarray:
+        """(n, 2) the mean x_adj and y_adj."""
+        return self.forest.predict(self.inputs(catches)) + self.origins(catches)
+
+    def cells(self, catches: pd.DataFrame, radii: np.ndarray) -> Iterator[Cells]:
+        """Each catch's ghost on the cells within its radius of the receiver, or on the nearest if none is."""
+        forest = self.forest
+        weights = forest.weights(self.inputs(catches), sparse=True)
+        receivers = catches[["rec_x_adj", "rec_y_adj"]].to_numpy(float)
+        for row, ((x, y), origin) in enumerate(zip(receivers, self.origins(catches), strict=True)):
+            radius = max(radii[row], np.hypot(abs(FIELD_X - x).min(), abs(FIELD_Y - y).min()))
+            xs, ys = FIELD_X[abs(FIELD_X - x) <= radius], FIELD_Y[abs(FIELD_Y - y) <= radius]
+            density = np.empty((1, len(xs), len(ys)))
+            axes = [xs - origin[0], ys - origin[1]]
+            smooth_on_grid(weights[row : row + 1], forest.responses_, forest.bandwidth_, axes, density)
+            along, across = np.nonzero(np.hypot(xs[:, None] - x, ys - y) <= radius)
+            mass = density[0, along, across] + FLOOR
+            yield Cells(xs[along], ys[across], mass / mass.sum())
+
+    def score(self, catches: pd.DataFrame) -> pd.DataFrame:
+        """Either target is scored on 1-yard cells, with no cut at the second defender."""
+        xs, ys = (_OFFSETS, _OFFSETS) if self.settings.ghost_target == "offset" else (FIELD_X, FIELD_Y)
+        probabilities = self.forest.predict_density(self.inputs(catches), (xs, ys))
+        probabilities += FLOOR
+        probabilities /= probabilities.sum(axis=(1, 2), keepdims=True)
+        x, y = self.response(catches).T
+        cells = _nearest_cells(x, xs) * len(ys) + _nearest_cells(y, ys)
+        scores = score_densities(probabilities, cells, 1.0, "yd2")
+        mode_x, mode_y = np.divmod(scores["mode_cell"], len(ys))
+        return scores.assign(
+            mean_error_yd=np.hypot(probabilities.sum(axis=2) @ xs - x, probabilities.sum(axis=1) @ ys - y),
+            mode_error_yd=np.hypot(xs[mode_x] - x, ys[mode_y] - y),
+        )
+
+
+KINDS: dict[str, type[YacModel | GhostModel]] = {YacModel.name: YacModel, GhostModel.name: GhostModel}
+
+
+def load_model(folder: str | Path) -> YacModel | GhostModel:
+    """Whichever model was saved in `folder`."""
+    parts, metadata = load_artifact(Path(folder), _ARTIFACT_KIND)
+    model = KINDS[metadata["model"]](NflSettings(**metadata["settings"]), metadata["features"])
+    model.forest, model.metadata = RFCDE.from_arrays(parts["forest"]), metadata
+    if isinstance(model, GhostModel):
+        model.donors = pd.DataFrame(parts["donors"])
+    return model
+
+
+def on_grid(catches: pd.DataFrame) -> np.ndarray:
+    """(n, len(YAC_YARDS)) whether each gain is on the catch's grid."""
+    return catches[["rec_x_adj"]].to_numpy(float) + GOAL_PADDING >= YAC_YARDS
+
+
+def _nearest_cells(values: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    return np.rint(values - axis[0]).clip(0, len(axis) - 1).astype(int)

@@ -1,0 +1,104 @@
+"""The value of a catch with the real defender and with his ghost, and their difference (equations 3 to 6)."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ghost_platform.density.parallel import map_slices
+from ghost_platform.errors import InputError
+from ghost_platform.nfl.catches import KEY
+from ghost_platform.nfl.counterfactuals import ForestRatio
+from ghost_platform.nfl.expected_points import Utility, load_utility
+from ghost_platform.nfl.features import GHOST_FEATURES, YAC_FEATURES, bearing, distance, role_features
+from ghost_platform.nfl.models import FLOOR, YAC_YARDS, Cells, GhostModel, YacModel, on_grid
+from ghost_platform.nfl.settings import NflSettings
+from ghost_platform.nfl.trajectories import Trajectories
+
+_CARRIED = [*KEY, "week", "defense", "defender_id", "defender", "position", "yac"]
+_BATCH = 64
+
+
+class Valuation(NamedTuple):
+    values: pd.DataFrame  # NflPlayValues
+    surfaces: pd.DataFrame  # NflPlaySurfaces
+
+
+def value_catches(
+    catches: pd.DataFrame,
+    yac: YacModel,
+    ghost: GhostModel,
+    settings: NflSettings,
+    utility: Utility | None = None,
+) -> Valuation:
+    """Value catches that the models did not train on. `utility` takes the place of the settings' own."""
+    if yac.features != YAC_FEATURES or not np.isfinite(yac.inputs(catches)).all():
+        raise InputError(
+            "Valuation needs a YAC model of the paper's 20 features, and catches that have them all."
+        )
+    forest = yac.forest
+    trajectories = Trajectories(ghost.donors, settings.draws, settings.donors == "distance", settings.seed)
+    utilities = _utilities(catches, utility or load_utility(settings.utility))
+    ratio = ForestRatio(forest)
+    # Each training catch's kernel on the grid. Both sums of equation 4 are linear in these.
+    kernels = np.exp(-0.5 * ((YAC_YARDS[:, None] - forest.responses_.T) / forest.bandwidth_) ** 2) + FLOOR
+    kernels = kernels.astype(np.float32)
+
+    def value(part: slice) -> list[dict[str, np.ndarray]]:
+        batch = catches.iloc[part]
+        above, below = (weights.astype(np.float32) @ kernels for weights in (utilities[part], on_grid(batch)))
+        ghosts = ghost.cells(batch, batch["def2_dist_to_rec"].fillna(np.inf).to_numpy())
+        surfaces = []
+        for row, (catch, cells) in enumerate(
+            zip(batch[GHOST_FEATURES].to_dict("records"), ghosts, strict=True)
+        ):
+            features = catch | _ghost_features(catch, cells, trajectories)
+            values = ratio(
+                [features[name] for name in YAC_FEATURES], np.column_stack([above[row], below[row]])
+            )
+            surfaces.append({f"cell_{name}": array for name, array in cells._asdict().items()})
+            surfaces[-1]["cell_epv"] = values.mean(axis=1)
+        return surfaces
+
+    surfaces = [surface for batch in map_slices(value, len(catches), 16, _BATCH) for surface in batch]
+    probabilities = yac.probabilities(catches)
+    values = catches[_CARRIED].assign(
+        expected_yac=probabilities @ YAC_YARDS,
+        epv=(probabilities * utilities).sum(axis=1),
+        ghost_epv=[surface["cell_probability"] @ surface["cell_epv"] for surface in surfaces],
+    )
+    stored = pd.DataFrame(surfaces, catches.index).assign(yac_probability=list(probabilities))
+    return Valuation(
+        values.assign(delta=values["epv"] - values["ghost_epv"]),
+        pd.concat([catches[[*KEY, "week"]], stored.map(lambda array: array.astype(np.float32))], axis=1),
+    )
+
+
+def _ghost_features(
+    catch: dict[str, float], cells: Cells, trajectories: Trajectories
+) -> dict[str, np.ndarray]:
+    """The def1 features of each cell (cells, 1), or of each cell and draw (cells, draws)."""
+    receiver = {"x_adj": catch["rec_x_adj"], "y_adj": catch["rec_y_adj"]}
+    ghost = {"x_adj": cells.x_adj[:, None], "y_adj": cells.y_adj[:, None]}
+    speed, direction, orientation = trajectories.at(distance(ghost, receiver)[:, 0])
+    toward = bearing(ghost, receiver)
+    ghost |= {"s": speed, "dir": toward + direction, "o": toward + orientation}
+    return role_features("def1", ghost, receiver)
+
+
+def _utilities(catches: pd.DataFrame, utility: Utility) -> np.ndarray:
+    """(n, len(YAC_YARDS)) the value of each gain on a catch's grid, and 0 off it."""
+    catch, gain = np.nonzero(on_grid(catches))
+    ends = catches.iloc[catch].reset_index(drop=True)
+    ends["end_yards_to_goal"] = ends["rec_x_adj"] - YAC_YARDS[gain]
+    try:
+        values = np.asarray(utility(ends), float)
+    except Exception as error:
+        raise InputError(f"The utility failed: {type(error).__name__}: {error}") from error
+    if values.shape != gain.shape or not np.isfinite(values).all():
+        raise InputError(
+            f"The utility must give one finite number for each of the {len(ends):,} rows it is handed."
+        )
+    utilities = np.zeros((len(catches), len(YAC_YARDS)))
+    utilities[catch, gain] = values
+    return utilities
