@@ -6,7 +6,13 @@ from typing import get_args
 import click
 
 from ghost_platform.cli.options import settings_options, warehouse_option
-from ghost_platform.simulation.soccer_settings import DEFAULT_HABITS, FileFormat, Habit, SeasonSettings
+from ghost_platform.simulation.soccer_settings import (
+    DEFAULT_HABITS,
+    NATIVE_HZ,
+    FileFormat,
+    Habit,
+    SeasonSettings,
+)
 
 
 @click.group()
@@ -52,6 +58,8 @@ def soccer(
 
     from ghost_platform.simulation.soccer import simulate_season, write_match
 
+    if click.get_current_context().get_parameter_source("hz") is click.core.ParameterSource.DEFAULT:
+        settings = settings.model_copy(update={"hz": NATIVE_HZ.get(file_format, settings.hz)})
     chosen = {team: Habit(depth_m, near_post_m) for team, depth_m, near_post_m in habits}
     matches = simulate_season(habits=chosen if chosen or no_habits else DEFAULT_HABITS, **dict(settings))
     count = settings.weeks * settings.matches_per_week

@@ -92,7 +92,7 @@ def frames_table(
         pieces = [
             np.broadcast_to(getattr(part, field), size) for part, size in zip(parts, sizes, strict=True)
         ]
-        return np.concatenate(pieces, dtype=dtype, casting="unsafe")[order]
+        return np.concatenate(pieces, dtype=dtype, casting="unsafe").take(order)
 
     # A roster that names no keeper for a team has role codes that we do not know.
     with_keeper = {member.team_id for member in members if member.keeper}
@@ -104,9 +104,10 @@ def frames_table(
             [m.keeper if m.team_id in with_keeper else None for m in members], "boolean"
         ),
     }
-    frame, member, visible = frame[order], gather("member", np.intp), gather("visible", np.int8)
+    per_frame = np.bincount(frame + 1, minlength=len(frames) + 1)[1:]
+    member, visible = gather("member", np.int32).astype(np.intp), gather("visible", np.int8)
     columns = {
-        **{name: column.array.take(frame) for name, column in frames.items()},
+        **{name: column.array.repeat(per_frame) for name, column in frames.items()},
         **{name: column.take(member) for name, column in cast.items()},
         "x": gather("x", np.float32) + np.float32(info.pitch_length / 2),
         "y": gather("y", np.float32) + np.float32(info.pitch_width / 2),

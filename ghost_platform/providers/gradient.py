@@ -29,7 +29,6 @@ from ghost_platform.tracking.match import MatchInfo
 
 SIDES = ("home", "away")
 IN_PLAY, OUT_OF_PLAY = ("OTB", *KICK_OFFS), ("OUT", "END")
-KEEPER_CAP_M = 27.5
 PLAYERS = "STRUCT(jerseyNum SMALLINT, x FLOAT, y FLOAT, visibility VARCHAR)[]"
 COLUMNS = {
     "gameRefId": "VARCHAR",
@@ -132,8 +131,7 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
         parts.append(_sightings(frame, len(members) + 1 + place, players))
         members += [Member(None, team), *shirts.values()]
         if unlisted := np.count_nonzero((place < 0) & (frame >= 0)):
-            notes.append(f"{unlisted:,} positions of team {team} have a shirt that is not in the roster")
-    notes += _keeper_cap_notes(parts, members, info.pitch_length)
+            notes.append(f"team {team}: positions of shirts that are not in the roster: {unlisted:,}")
     parts.append(_sightings(places, np.zeros(len(places), int), table["ballsSmoothed"]))
 
     video_seconds = pd.Series(table["videoTimeMs"].to_numpy() / 1000)
@@ -181,22 +179,6 @@ def _declared_ends(facts: dict[str, Any], teams: Sequence[str]) -> dict[tuple[in
         for half in (0, 1)
         for side, team in enumerate(teams)
     }
-
-
-def _keeper_cap_notes(
-    parts: Sequence[Sightings], members: Sequence[Member], pitch_length: float
-) -> list[str]:
-    """Gradient holds keepers within 27.5 m of goal. A pile-up is far more rows there than nearby."""
-    is_keeper = np.array([bool(member.keeper) for member in members])
-    x = np.concatenate([part.x[is_keeper[part.member] & (part.frame >= 0)] for part in parts])
-    short_of_cap = KEEPER_CAP_M - (pitch_length / 2 - np.abs(x))
-    at_cap, before_cap = (np.count_nonzero(np.abs(short_of_cap - metres) <= 0.25) for metres in (0, 1))
-    if at_cap < max(25, 2 * before_cap) or np.count_nonzero(short_of_cap < -1) > at_cap / 10:
-        return []
-    return [
-        f"{at_cap / len(x):.1%} of keeper positions pile up at {KEEPER_CAP_M} m from goal, where Gradient "
-        "caps them; those keepers stood at least that high"
-    ]
 
 
 READER = Reader(

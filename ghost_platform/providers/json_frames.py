@@ -2,8 +2,10 @@
 
 import glob
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +23,7 @@ def read_json_frames(path: Path, columns: Mapping[str, str], key: str) -> pa.Tab
     """
     import duckdb
 
-    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    offline: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     with plain_path(path) as plain, duckdb.connect(config=offline) as connection:
         with plain.open("rb") as file:
             is_array = file.read(1024).lstrip().startswith(b"[")
@@ -31,28 +33,42 @@ def read_json_frames(path: Path, columns: Mapping[str, str], key: str) -> pa.Tab
                 glob.escape(str(plain.absolute())),
                 columns=dict(columns),
                 format="array" if is_array else "newline_delimited",
-                compression="uncompressed",
+                compression="none",
                 hive_partitioning=False,
             ).to_arrow_table()
         except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
-            cause = str(error).splitlines()[0].replace(f' in file "{plain.absolute()}"', "")
-            raise InputError(_first_fault(plain, is_array, key) or cause) from error
+            # DuckDB's line number is that of the value within a batch of nested lists, so it is not shown.
+            cause = f"a value has the wrong type ({str(error).splitlines()[0].split(': ', 2)[-1]})"
+            raise InputError(_first_fault(plain, is_array, columns, key) or cause) from error
         if table[key].null_count or not len(table):
-            raise InputError(_first_fault(plain, is_array, key) or "there are no frames")
+            raise InputError(_first_fault(plain, is_array, columns, key) or "there are no frames")
     return table
 
 
-def _first_fault(path: Path, is_array: bool, key: str) -> str | None:
-    """Find broken JSON again with Python's parser, which counts lines as an editor does."""
+def _first_fault(path: Path, is_array: bool, columns: Mapping[str, str], key: str) -> str | None:
+    """Find the fault again with Python's parser, which counts lines as an editor does."""
+    declared = ", ".join(f"{name} {kind}" for name, kind in columns.items())
+    numeric = set(re.findall(r"(\w+) (?:FLOAT|DOUBLE|\w+INT)", declared))
+
+    def checked(fields: dict[str, Any]) -> dict[str, Any]:
+        for name in numeric & fields.keys():
+            try:
+                float(0 if fields[name] is None else fields[name])
+            except (TypeError, ValueError):
+                raise InputError(f"{name} is '{str(fields[name])[:60]}', expected a number") from None
+        return fields
+
     with path.open(encoding="utf-8", errors="replace") as file:
         for number, text in enumerate([file.read()] if is_array else file, start=1):
             try:
-                content = json.loads(text.rstrip()) if text.strip() else {key: 0}
+                content = json.loads(text.rstrip(), object_hook=checked) if text.strip() else {key: 0}
             except json.JSONDecodeError as error:
                 is_last = error.msg.startswith("Unterminated") or error.pos >= len(text.rstrip()) - 8
                 hint = "; the file looks cut short" if is_last and not file.read(1) else ""
                 place = f"line {number + error.lineno - 1}, column {error.colno}"
                 return f"{place} is not valid JSON ({error.msg.removesuffix(' at')}){hint}"
+            except InputError as error:
+                return str(error) if is_array else f"line {number}: {error}"
             except RecursionError:
                 return f"line {number} is nested too deeply to be a frame"
             for count, frame in enumerate(content if is_array else [content], start=1):

@@ -16,7 +16,7 @@ from ghost_platform.tracking.ids import normalise_ids
 FRAME_SECONDS = 0.1
 RESTART = r"^(corner|free_kick|goal_kick|throw_in)_(for|against)$"
 COLUMNS = (
-    *("event_type", "period", "frame_start", "frame_end", "team_id", "player_id", "end_type"),
+    *("match_id", "event_type", "period", "frame_start", "frame_end", "team_id", "player_id", "end_type"),
     *("game_interruption_before", "game_interruption_after", "team_score", "opponent_team_score"),
 )
 
@@ -26,7 +26,7 @@ def read_dynamic_events(
 ) -> pd.DataFrame:
     """The events, on the clock of the tracking's `frames`. `teams` are the home and the away side."""
     table = read_csv_table(path, COLUMNS)
-    feeds.check_same_match(path, table.get("match_id", ()), match_id)
+    feeds.check_same_match(path, table.match_id.unique(), match_id)
     with naming(path):
         spells = _possessions(table[table.event_type == "player_possession"], teams, frames)
 

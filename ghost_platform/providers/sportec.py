@@ -85,7 +85,8 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
     frame_sets = read_frame_sets(path)
     feeds.check_same_match(path, {each.header.get("MatchId") for each in frame_sets}, stated.match_id)
 
-    members, parts, periods, period_starts = [], [], [], {}
+    members, parts, period_starts = list(roster), [], {}
+    periods: list[pd.DataFrame] = []
     with naming(path):
         for period, sets in _by_period(path, frame_sets):
             numbers = np.unique(np.concatenate([each.numbers for each in sets]))
@@ -99,7 +100,7 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
                     possession[frame], status[frame] = columns["BallPossession"], columns["BallStatus"]
                 else:
                     members.append(listed.get(player) or Member(player, team))
-                frame += sum(map(len, periods))
+                frame += sum(len(earlier) for earlier in periods)
                 member = np.broadcast_to(len(members) - 1, len(frame))
                 parts.append(Sightings(frame, member, columns["X"], columns["Y"], columns["Z"]))
             frames = {

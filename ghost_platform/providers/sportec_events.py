@@ -31,7 +31,8 @@ def read_sportec_events(
     """The events, given the start of each tracked period; and the ends that the kick-offs declare."""
     root = read_xml(path)
     feeds.check_same_match(path, {event.get("MatchId") for event in root.iter("Event")}, match_id)
-    starts, whistles, declared_ends, found = dict(period_starts), {}, {}, []
+    starts, whistles, found = dict(period_starts), {}, []
+    declared_ends: dict[tuple[int, str], bool] = {}
     opponent = dict(zip(teams, teams[::-1], strict=True))
     with naming(path):
         for marker in root.iter("KickOff", "Kickoff", "FinalWhistle"):

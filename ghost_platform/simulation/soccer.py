@@ -1,5 +1,6 @@
 """Seeded soccer seasons whose truth is known: their fixtures, and their folders on disk."""
 
+import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -7,14 +8,22 @@ from typing import Any
 from pydantic import ValidationError
 
 from ghost_platform.errors import InputError
+from ghost_platform.providers.files import read_json
 from ghost_platform.simulation.soccer_files import write_frames, write_json
 from ghost_platform.simulation.soccer_gradient import write_gradient
 from ghost_platform.simulation.soccer_match import SimulatedMatch, simulate_fixture
-from ghost_platform.simulation.soccer_settings import DEFAULT_HABITS, FileFormat, Habit, SeasonSettings
+from ghost_platform.simulation.soccer_settings import (
+    DEFAULT_HABITS,
+    NATIVE_HZ,
+    FileFormat,
+    Habit,
+    SeasonSettings,
+)
 from ghost_platform.simulation.soccer_skillcorner import write_skillcorner
 from ghost_platform.simulation.soccer_sportec import write_sportec
 
 TRUTH_FILE = "truth.json"
+GREATEST_HABIT_M = 10
 WRITERS = {
     "frames": write_frames,
     "sportec": write_sportec,
@@ -37,6 +46,11 @@ def simulate_season(
     except ValidationError as error:
         causes = (f"{cause['loc'][0]}={cause['input']!r}: {cause['msg']}" for cause in error.errors())
         raise InputError(f"Cannot simulate with {'; '.join(causes)}.") from error
+    for team, habit in habits.items():
+        if habits is not DEFAULT_HABITS and team not in range(1, season.teams + 1):
+            raise InputError(f"Team {team!r} has a habit, but the teams are numbered 1 to {season.teams}.")
+        if not all(abs(metres) <= GREATEST_HABIT_M for metres in habit):
+            raise InputError(f"Team {team}'s habit is {tuple(habit)}, but the limit is {GREATEST_HABIT_M} m.")
     fixtures = _round_robin(season.teams)
     for week in range(1, season.weeks + 1):
         for slot in range(1, season.matches_per_week + 1):
@@ -49,7 +63,12 @@ def simulate_match(**settings: Any) -> SimulatedMatch:
 
 
 def write_season(directory: Path | str, *, format: FileFormat = "frames", **settings: Any) -> list[Path]:
-    """Write a folder for each match of `simulate_season(**settings)`, and return the folders."""
+    """Write a folder for each match of `simulate_season(**settings)`, and return the folders.
+
+    Unless `hz` is given, a provider's format has that provider's frame rate.
+    """
+    if format in NATIVE_HZ:
+        settings.setdefault("hz", NATIVE_HZ[format])
     return [write_match(match, directory, format) for match in simulate_season(**settings)]
 
 
@@ -62,12 +81,21 @@ def write_match(match: SimulatedMatch, directory: Path | str, format: FileFormat
     folder.mkdir(parents=True, exist_ok=True)
     if any(folder.iterdir()) and not truth_file.exists():
         raise InputError(f"{folder} holds files that were not simulated. Choose another folder.")
-    truth = {
-        "habits": {keeper: habit._asdict() for keeper, habit in match.habits.items()},
-        "rushes": match.rushes.to_dict("records"),
-    }
-    write_json(truth_file, truth)
-    WRITERS[format](match, folder)
+    replaced = read_json(truth_file).get("files", []) if truth_file.exists() else []
+    with tempfile.TemporaryDirectory(prefix=".", dir=directory) as staging:
+        WRITERS[format](match, Path(staging))
+        written = sorted(Path(staging).iterdir())
+        # Files left from another format would be read as a second match.
+        for stale in [path for path in folder.iterdir() if path.name in replaced]:
+            stale.unlink()
+        truth = {
+            "habits": {keeper: habit._asdict() for keeper, habit in match.habits.items()},
+            "rushes": match.rushes.to_dict("records"),
+            "files": [path.name for path in written],
+        }
+        write_json(truth_file, truth)
+        for path in written:
+            path.replace(folder / path.name)
     return folder
 
 

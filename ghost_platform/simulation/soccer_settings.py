@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 
 FileFormat = Literal["frames", "sportec", "skillcorner", "gradient"]
+NATIVE_HZ: Mapping[str, float] = {"sportec": 25, "skillcorner": 10, "gradient": 29.97}
 
 
 class Habit(NamedTuple):
@@ -15,7 +16,7 @@ class Habit(NamedTuple):
     near_post_m: float = 0.0
 
 
-# Keyed by team number. They sum to zero, so that each is also the keeper's offset from the league's mean.
+# Keyed by team number. They sum to zero, so that from four teams on each is also an offset from the mean.
 DEFAULT_HABITS: Mapping[int, Habit] = {
     1: Habit(depth_m=-1.5),
     2: Habit(depth_m=2.5),
@@ -33,7 +34,9 @@ class SeasonSettings(BaseModel):
     matches_per_week: int = Field(default=2, ge=1, le=999, description="Matches in each week.")
     teams: int = Field(default=4, ge=2, le=999, description="Teams in the league, each with one keeper.")
     minutes: float = Field(default=90, ge=0.1, le=180, description="Length of a match, both halves together.")
-    hz: float = Field(default=10, ge=0.1, le=60, description="Frames a second.")
+    hz: float = Field(
+        default=10, ge=0.1, le=60, description="Frames a second; by default a provider's format has its own."
+    )
     seed: int = Field(default=0, ge=0, description="The same seed gives the same season.")
     rushes_per_hour: float = Field(default=12, ge=0, le=240, description="Sweeper rushes to plant.")
     keeper_noise_m: float = Field(

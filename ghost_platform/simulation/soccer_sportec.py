@@ -80,7 +80,7 @@ def _information(match: SimulatedMatch) -> etree._Element:
 def _events(match: SimulatedMatch) -> list[etree._Element]:
     tags = {kind: tag for tag, kind in EVENT_TYPES.items()}
     left, right = list(match.squads)[:: 1 if match.home_starts_left else -1]
-    timeline = []
+    timeline: list[tuple[str, etree._Element]] = []
     for period in (1, 2):
         section = SECTION_NAMES[period]
         opening = E.Play(E.Pass(), Team=list(match.squads)[period - 1], Evaluation="successful")
