@@ -182,5 +182,5 @@ def _plain_failures() -> Iterator[None]:
 
 
 def _column_schema(table: Table) -> dg.TableSchema:
-    columns = table.schema.to_schema().columns
+    columns = table.columns
     return dg.TableSchema([dg.TableColumn(name, str(c.dtype), c.description) for name, c in columns.items()])

@@ -1,17 +1,22 @@
 """Where Dagster keeps its state and runs its steps: in the warehouse and in one process, or on a cluster."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 import yaml
+from filelock import Timeout
 
 from ghost_platform.errors import InputError
 from ghost_platform.storage.warehouse import Warehouse
 
 BROKER_VARIABLE = "GHOST_BROKER_URL"
 POSTGRES_VARIABLE = "GHOST_POSTGRES_URL"
+OWNER_TAG = "ghost/owner"
+"""On a run that a command started: the name of a lock that the command holds for as long as it lives."""
+UNDER_WAY = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
 
 
 def dagster_home(warehouse: Warehouse) -> Path:
@@ -36,6 +41,16 @@ def _required_settings() -> dict[str, Any]:
     if POSTGRES_VARIABLE in os.environ:
         settings["storage"] = {"postgres": {"postgres_url": {"env": POSTGRES_VARIABLE}}}
     return settings
+
+
+def close_killed_runs(warehouse: Warehouse, instance: dg.DagsterInstance, daemon_died: bool = False) -> None:
+    """Fail the runs whose process is gone. Dagster would let them hold their places in its queue for ever."""
+    for run in instance.get_runs(dg.RunsFilter(statuses=UNDER_WAY)):
+        if OWNER_TAG in run.tags or daemon_died:
+            with suppress(Timeout), warehouse.lock(run.tags.get(OWNER_TAG, "run")).acquire(blocking=False):
+                latest = instance.get_run_by_id(run.run_id)
+                if latest and not latest.is_finished:
+                    instance.report_run_failed(latest, "The process that ran this was killed.")
 
 
 def on_cluster() -> bool:

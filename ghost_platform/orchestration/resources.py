@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import dagster as dg
 from pydantic import BaseModel
 
+from ghost_platform.registry.store import Registry
 from ghost_platform.storage.keys import digest
 from ghost_platform.storage.warehouse import Warehouse
 
@@ -16,8 +17,15 @@ Settings = TypeVar("Settings", bound=BaseModel)
 def shared_resources(warehouse: Warehouse) -> dict[str, Any]:
     return {
         "warehouse": dg.ResourceDefinition.hardcoded_resource(warehouse, "The folder of tables and models."),
+        "registry": dg.ResourceDefinition(
+            lambda _: registry_of(warehouse), description="The MLflow registry."
+        ),
         "io_manager": StepResults(warehouse.staging),
     }
+
+
+def registry_of(warehouse: Warehouse) -> Registry:
+    return Registry(warehouse.mlflow, local=warehouse.is_demo)
 
 
 def settings_resources(warehouse: Warehouse, **models: type[BaseModel]) -> dict[str, dg.ResourceDefinition]:

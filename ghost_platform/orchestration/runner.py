@@ -7,19 +7,16 @@ from itertools import groupby
 from typing import Any
 
 import dagster as dg
-from filelock import Timeout
 from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError
 
 from ghost_platform.errors import GhostError
 from ghost_platform.orchestration.definitions import load_job
-from ghost_platform.orchestration.instance import on_cluster, open_instance
+from ghost_platform.orchestration.instance import OWNER_TAG, close_killed_runs, on_cluster, open_instance
 from ghost_platform.orchestration.progress import showing_progress
 from ghost_platform.orchestration.schedules import range_tags
 from ghost_platform.storage.files import remove_abandoned
 from ghost_platform.storage.warehouse import Warehouse
-
-OWNER_TAG = "ghost/owner"
 
 
 @dataclass
@@ -36,12 +33,14 @@ def run_job(
     job_name: str,
     settings: Mapping[str, BaseModel],
     weeks: Collection[str] | None = None,
+    every_week: bool = False,
 ) -> Outcome:
     """Run a job with progress bars. A step that fails raises a GhostError; a check that fails does not.
 
     Args:
         settings: The values of the job's settings resources, by name.
         weeks: The partitions to cover, where the job has any. Dynamic ones are added if they are new.
+        every_week: Whether to cover all the partitions that Dagster knows of as well, in one run.
     """
     config = {
         "resources": {name: {"config": values.model_dump(mode="json")} for name, values in settings.items()},
@@ -51,8 +50,8 @@ def run_job(
     remove_abandoned(warehouse.staging)
     try:
         with open_instance(warehouse) as instance:
-            _close_killed_runs(warehouse, instance)
-            for tags in [{}] if weeks is None else _ranges(warehouse, instance, job, weeks):
+            close_killed_runs(warehouse, instance)
+            for tags in [{}] if weeks is None else _ranges(warehouse, instance, job, weeks, every_week):
                 _gather(_execute(warehouse, instance, job, config, tags), outcome)
     except OperationalError as error:
         raise GhostError(f"Dagster could not record the run in {warehouse.root}: {error.orig}") from error
@@ -60,7 +59,11 @@ def run_job(
 
 
 def _ranges(
-    warehouse: Warehouse, instance: dg.DagsterInstance, job: dg.JobDefinition, weeks: Collection[str]
+    warehouse: Warehouse,
+    instance: dg.DagsterInstance,
+    job: dg.JobDefinition,
+    weeks: Collection[str],
+    every_week: bool,
 ) -> list[dict[str, str]]:
     """Tags for the fewest runs that cover exactly `weeks`: Dagster keeps a late week at the end."""
     partitions = job.partitions_def
@@ -69,7 +72,9 @@ def _ranges(
         with warehouse.lock("dagster"):
             instance.add_dynamic_partitions(partitions.name, sorted(weeks))
     known = partitions.get_partition_keys(dynamic_partitions_store=instance)
-    stretches = [list(keys) for wanted, keys in groupby(known, weeks.__contains__) if wanted]
+    stretches = [
+        list(keys) for wanted, keys in groupby(known, lambda key: every_week or key in weeks) if wanted
+    ]
     return [range_tags(keys[0], keys[-1]) for keys in stretches]
 
 
@@ -114,18 +119,3 @@ def _cause(step: str | None, failure: Any) -> str:
         return failure.user_failure_data.description
     error = failure.error.cause or failure.error
     return f"step {step} failed: {error.message.strip()}\nIts traceback is in the run's log in `ghost ui`."
-
-
-def _close_killed_runs(warehouse: Warehouse, instance: dg.DagsterInstance) -> None:
-    """Mark as failed the runs whose process has died; Dagster would count them as running for ever."""
-    unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
-    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished)):
-        if OWNER_TAG not in run.tags:
-            continue
-        try:
-            with warehouse.lock(run.tags[OWNER_TAG]).acquire(blocking=False):
-                latest = instance.get_run_by_id(run.run_id)
-                if latest and not latest.is_finished:
-                    instance.report_run_failed(latest, "The process that ran this was killed.")
-        except Timeout:
-            continue

@@ -1,7 +1,7 @@
 """Tables as one Parquet file per part. Each file carries its own stamp, so data and key change together."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -27,8 +27,19 @@ class Table:
     """A table's name, its one schema, and what one row is."""
 
     name: str
-    schema: type[pandera.DataFrameModel]
+    schema: pandera.DataFrameSchema | type[pandera.DataFrameModel]
     description: str
+
+    @property
+    def columns(self) -> dict[str, pandera.Column]:
+        return self._plain_schema.columns
+
+    @property
+    def _plain_schema(self) -> pandera.DataFrameSchema:
+        return self.schema if isinstance(self.schema, pandera.DataFrameSchema) else self.schema.to_schema()
+
+    def with_columns(self, **columns: pandera.Column) -> "Table":
+        return replace(self, schema=self._plain_schema.add_columns(columns))
 
     def validate(self, rows: pd.DataFrame) -> pd.DataFrame:
         try:
@@ -37,7 +48,7 @@ class Table:
             raise SchemaViolation(f"rows for {self.name} break its schema: {str(error)[:400]}") from error
 
     def column_descriptions(self) -> dict[str, str]:
-        return {name: column.description or "" for name, column in self.schema.to_schema().columns.items()}
+        return {name: column.description or "" for name, column in self.columns.items()}
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ leaves only whole files.
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +55,8 @@ class Warehouse:
         raise InputError(f"{root} holds no tables yet. Fill it with `ghost run DATA_DIR` or `ghost demo`.")
 
     def lock(self, name: str) -> FileLock:
-        """A lock between processes, which the system releases if its holder dies."""
-        return FileLock(self.root / "locks" / _file_name(name))
+        """A lock between processes, which its holder may take again, and which is released if it dies."""
+        return FileLock(self.root / "locks" / _file_name(name), is_singleton=True)
 
     def staged(self, target: Path) -> AbstractContextManager[Path]:
         """A path to write a file or a new folder at; it is renamed to `target` once the block has ended."""
@@ -75,9 +75,16 @@ class Warehouse:
 
     def publish(self, table: Table, part: str, rows: pd.DataFrame, key: str, **notes: Any) -> None:
         """Validate `rows`, then make them the table's `part` in one step. `notes` go into its stamp."""
-        rows = table.validate(rows)
-        with self.staged(self.path(table, part)) as draft:
-            write_part(draft, table, rows, Stamp(part, key, len(rows), notes))
+        self.publish_together(part, key, [(table, rows, notes)])
+
+    def publish_together(
+        self, part: str, key: str, drafts: Sequence[tuple[Table, pd.DataFrame, dict[str, Any]]]
+    ) -> None:
+        """Publish one part of several tables, in order, once all have been validated and written."""
+        with ExitStack() as stack:
+            for table, rows, notes in reversed(drafts):
+                draft = stack.enter_context(self.staged(self.path(table, part)))
+                write_part(draft, table, table.validate(rows), Stamp(part, key, len(rows), notes))
 
     def remove(self, table: Table, part: str) -> None:
         self.path(table, part).unlink(missing_ok=True)
@@ -104,13 +111,18 @@ class Warehouse:
         parts = self.stamps(table) if parts is None else parts
         pieces = [read_part(self.path(table, part), columns)[1] for part in parts]
         if not pieces:
-            return pd.DataFrame(columns=columns or list(table.column_descriptions()))
+            return pd.DataFrame(columns=columns or list(table.columns))
         return pd.concat(pieces, ignore_index=True)
 
     @property
     def simulated(self) -> bool | None:
         """Whether the data here is simulated; None until there is some."""
         return self._manifest().get("simulated")
+
+    @property
+    def is_demo(self) -> bool:
+        """A demo keeps its models to itself, even where an MLflow server is configured."""
+        return self.root.name == DEMO_FOLDER and bool(self.simulated)
 
     def admit(self, simulated: bool) -> None:
         """Refuse data of the other kind: the first to arrive makes a warehouse real or simulated for good."""

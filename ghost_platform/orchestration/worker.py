@@ -1,0 +1,16 @@
+"""The Celery application of a cluster's workers: `celery -A ghost_platform.orchestration.worker worker`."""
+
+import os
+
+from dagster_celery.app import app
+
+from ghost_platform.orchestration.instance import BROKER_VARIABLE
+
+app.conf.update(
+    broker_url=os.environ[BROKER_VARIABLE],
+    result_backend=os.environ[BROKER_VARIABLE],
+    # One step at a time, and none held in reserve: a step uses every core, and may take minutes.
+    worker_concurrency=1,
+    worker_prefetch_multiplier=1,
+    task_acks_late=True,
+)

@@ -1,0 +1,149 @@
+"""Ingestion: late, corrected, removed and bad matches, backfills, and runs side by side."""
+
+import shutil
+
+import duckdb
+import pandas as pd
+import pytest
+
+from ghost_platform.goalkeeper.features import keeper_features
+from ghost_platform.orchestration.instance import open_instance
+from ghost_platform.orchestration.keeper_tables import FEATURES
+from ghost_platform.orchestration.stored_matches import store_match, stored_match
+from ghost_platform.providers.loading import load_match
+from ghost_platform.storage.warehouse import Warehouse
+from ghost_platform_tests.orchestration.seasons import (
+    PROCESSES,
+    edit_facts,
+    file_states,
+    ingest,
+    query,
+    run,
+    season,
+)
+
+
+def placed(warehouse):
+    """Each match and its week, on which all the tables must agree."""
+    names = ["matches", "frames", "events", "match_quality", "keeper_samples", "keeper_features"]
+    found = [query(warehouse, f"select distinct game_id, match_week from {n} order by all") for n in names]
+    assert all(rows == found[0] for rows in found)
+    return found[0]
+
+
+@pytest.mark.parametrize("place", ["aleague/1886347", "native/skillcorner", "native/sportec"])
+def test_a_real_match_comes_back_from_the_warehouse_unchanged(shared_data, tmp_path, place):
+    match, warehouse = load_match(shared_data / place), Warehouse(tmp_path)
+    store_match(warehouse, match, "key", "2024-W48", {})
+    stored = stored_match(warehouse, match.info.match_id)
+    assert stored.info == match.info
+    pd.testing.assert_frame_equal(stored.frames, match.frames)
+    pd.testing.assert_frame_equal(keeper_features(stored), keeper_features(match))
+
+
+def test_corrected_moved_removed_and_late_matches_change_only_themselves(tmp_path):
+    data, warehouse = season(tmp_path / "data", weeks=3, matches_per_week=2), tmp_path / "warehouse"
+    for late in ("1001", "1002"):
+        shutil.move(data / late, tmp_path / late)
+    ingest(data, warehouse)
+    before = file_states(warehouse)
+
+    shutil.move(tmp_path / "1001", data / "1001")
+    shutil.copy(season(tmp_path / "other", weeks=2, seed=1) / "2001" / "frames.parquet", data / "2001")
+    edit_facts(data / "2002", kickoff="2024-09-14T15:00:00Z")
+    shutil.rmtree(data / "3001")
+    (data / "3002" / "frames.parquet").touch()
+    ingest(data, warehouse)
+
+    weeks = [("1001", "2024-W32"), ("2001", "2024-W33"), ("2002", "2024-W37"), ("3002", "2024-W34")]
+    assert placed(warehouse) == weeks
+    untouched = {path for path, state in file_states(warehouse).items() if before.get(path) == state}
+    assert untouched == {path for path in before if path.name.startswith("3002")}
+    corrected = keeper_features(load_match(data / "2001"), sample_hz=1)
+    pd.testing.assert_frame_equal(Warehouse(warehouse).read(FEATURES, ["2001"])[corrected.columns], corrected)
+
+    # Dagster now lists the late week after W34, so its own range from W32 to W33 would be empty or wrong.
+    shutil.move(tmp_path / "1002", data / "1002")
+    shutil.rmtree(data / "2001")
+    shutil.rmtree(data / "3002")
+    run(data, warehouse, "--weeks", "2024-W32..2024-W33")
+    assert [match for match, _ in placed(warehouse)] == ["1001", "1002", "2002", "3002"]
+
+
+def test_bad_matches_keep_their_earlier_data_and_stop_no_other(tmp_path):
+    data, warehouse = season(tmp_path / "data", weeks=1, matches_per_week=3), tmp_path / "warehouse"
+    ingest(data, warehouse)
+    before = file_states(warehouse)
+    frames = data / "1001" / "frames.parquet"
+    frames.write_bytes(frames.read_bytes()[:2000])
+    (data / "1002" / "match.json").write_text("{")
+    (data / "1003" / "frames.parquet").unlink()
+    shutil.move(season(tmp_path / "more", weeks=1, matches_per_week=4) / "1004", data)
+
+    output = ingest(data, warehouse, status=1).output
+    failures = [line for line in output.splitlines() if line.startswith("Failed:")]
+    assert sorted(
+        match for match in ("1001", "1002", "1003") for line in failures if f"/{match}/" in line
+    ) == [
+        "1001",
+        "1002",
+        "1003",
+    ]
+    assert len(placed(warehouse)) == 4
+    assert before.items() <= file_states(warehouse).items()
+    with open_instance(Warehouse(warehouse)) as instance:
+        events = [entry.dagster_event for entry in instance.all_logs(instance.get_runs(limit=1)[0].run_id)]
+    checks = [e.event_specific_data for e in events if e and e.event_type_value == "ASSET_CHECK_EVALUATION"]
+    assert "complete" in {check.check_name for check in checks if not check.passed}
+
+
+def test_another_folder_adds_matches_and_an_empty_one_removes_none(tmp_path):
+    data, other, warehouse = season(tmp_path / "data", weeks=2), tmp_path / "other", tmp_path / "warehouse"
+    other.mkdir()
+    shutil.move(data / "2001", other)
+    ingest(data, warehouse)
+    ingest(other, warehouse)
+    shutil.rmtree(data / "1001")
+    assert "No matches were found" in ingest(data, warehouse, status=1).output
+    assert len(placed(warehouse)) == 2
+
+
+def test_simulated_matches_and_rival_copies_are_refused_among_real_ones(tmp_path):
+    data, warehouse = season(tmp_path / "data", weeks=3), tmp_path / "warehouse"
+    for real in ("2001", "3001"):
+        edit_facts(data / real, simulated=False)
+    edit_facts(shutil.copytree(data / "3001", data / "3001 corrected"), round="9")
+    output = ingest(data, warehouse, status=1).output
+    assert "1001: simulated and real matches are never mixed" in output
+    assert "3001 and 3001 corrected differ" in output
+    assert placed(warehouse) == [("2001", "2024-W33")]
+
+
+@pytest.mark.parametrize(
+    ("weeks", "status", "message"),
+    [("48", 2, "such as 2024-W48"), ("2024-W40..2024-W33", 2, "range"), ("2023-W01", 1, "from 2024-W32")],
+)
+def test_weeks_that_mean_nothing_are_refused(tmp_path, weeks, status, message):
+    assert (
+        message in run(season(tmp_path / "data", 1), tmp_path / "w", "--weeks", weeks, status=status).output
+    )
+
+
+@pytest.mark.parametrize("is_new", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_six_week_runs_at_once_while_a_client_holds_the_catalog(tmp_path, is_new):
+    data, warehouse = season(tmp_path / "data", weeks=7), tmp_path / "warehouse"
+    warehouse.mkdir()
+    if not is_new:
+        run(data, warehouse, "--weeks", "2024-W38")
+    with duckdb.connect(warehouse / "ghost.duckdb"):
+        runs = [
+            PROCESSES.Process(target=run, args=(data, warehouse, f"--weeks=2024-W{n}")) for n in range(32, 38)
+        ]
+        for process in runs:
+            process.start()
+        for process in runs:
+            process.join()
+    assert [process.exitcode for process in runs] == [0] * 6
+    with duckdb.connect(warehouse / "ghost.duckdb", read_only=True) as client:
+        weeks = client.sql("select distinct match_week from keeper_features").fetchall()
+    assert len(weeks) == len(placed(warehouse)) == (6 if is_new else 7)
