@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ghost_platform.errors import InputError
 from ghost_platform.providers import feeds
 from ghost_platform.providers.csv_tables import read_csv_table
 from ghost_platform.providers.files import naming
@@ -56,6 +57,10 @@ def read_dynamic_events(
 
 
 def _possessions(table: pd.DataFrame, teams: Sequence[str], frames: pd.DataFrame) -> pd.DataFrame:
+    if table.empty:
+        raise InputError(
+            "there are no player possessions, so the score is unknown; remove or replace the file"
+        )
     period, first, last = (columns.integers(table[name]) for name in ("period", "frame_start", "frame_end"))
     side = pd.Index(teams).get_indexer(normalise_ids(table.team_id))
     columns.refuse_rows(table.team_id, side < 0, " or ".join(teams))

@@ -83,7 +83,12 @@ def _possessions(match: SimulatedMatch) -> pd.DataFrame:
     first_frames = match.ball.groupby("period_id").frame_id.min()
     goals = dict.fromkeys(match.squads, 0)
     rows: list[dict[str, object]] = []
-    for event in match.events.itertuples():
+    kick_offs = [
+        (period, 0.0, "kick_off", team, squad[-1])
+        for period, (team, squad) in enumerate(match.squads.items(), 1)
+    ]
+    events = pd.concat([pd.DataFrame(kick_offs, columns=match.events.columns), match.events])
+    for event in events.sort_values("period_id", kind="stable").itertuples():
         if event.type == "goal":
             rows[-1]["game_interruption_after"] = "goal_for"
             goals[event.team_id] += 1
@@ -96,7 +101,9 @@ def _possessions(match: SimulatedMatch) -> pd.DataFrame:
                 "period": event.period_id,
                 "player_id": event.player_id,
                 "team_id": event.team_id,
-                "game_interruption_before": None if event.type == "shot" else f"{event.type}_for",
+                "game_interruption_before": None
+                if event.type in ("shot", "kick_off")
+                else f"{event.type}_for",
                 "end_type": "shot" if event.type == "shot" else "pass",
                 "team_score": goals[event.team_id],
                 "opponent_team_score": sum(goals.values()) - goals[event.team_id],

@@ -146,3 +146,9 @@ def test_restarts_and_goals_go_to_the_right_team(folder, separator):
         [2, 2.0, "shot", "1", "111"],
         [2, 2.0, "goal", "1", "111"],
     ]
+
+
+def test_an_event_file_without_rows_is_not_a_goalless_match(folder):
+    (folder / "1001_dynamic_events.csv").write_text(",".join(COLUMNS) + "\n")
+    with pytest.raises(InputError, match=r"dynamic_events.csv: there are no player possessions"):
+        load_match(folder)
