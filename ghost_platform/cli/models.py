@@ -33,7 +33,7 @@ def models() -> None:
 @click.argument("name", required=False, callback=_full_name)
 @warehouse_option
 def list_versions(name: str | None, warehouse: Path) -> None:
-    """Show every version, with its out-of-fold scores and what was decided."""
+    """Show every version, with its scores and gates."""
     registry = _open(warehouse)
     names = [registry.find(name, "latest").name] if name else registry.names()
     if not names:
@@ -59,7 +59,7 @@ def list_versions(name: str | None, warehouse: Path) -> None:
 @click.argument("versions", nargs=-1)
 @warehouse_option
 def compare(name: str, versions: tuple[str, ...], warehouse: Path) -> None:
-    """Set versions side by side, with the figures that decided their promotion.
+    """Set versions and their promotion decisions side by side.
 
     With one version, the other is the champion. With none, they are the challenger and the champion that it
     faced.
@@ -102,7 +102,10 @@ def compare(name: str, versions: tuple[str, ...], warehouse: Path) -> None:
 @click.argument("version", default="challenger")
 @warehouse_option
 def promote(name: str, version: str, warehouse: Path) -> None:
-    """Make VERSION (the challenger, if left out) the champion, whatever the gates said."""
+    """Make a version the champion, whatever the gates said.
+
+    VERSION is the challenger, if left out.
+    """
     champion = _open(warehouse).promote(name, version)
     for warning in champion.decision.warnings if champion.decision else []:
         click.echo(f"Warning: it missed a gate. {warning}", err=True)
@@ -141,9 +144,12 @@ def export(name: str, folder: Path, version: str, overwrite: bool, warehouse: Pa
 
 def _open(warehouse: Path) -> "Registry":
     from ghost_platform.registry.store import Registry
-    from ghost_platform.storage.warehouse import DEMO_FOLDER
+    from ghost_platform.storage.warehouse import DEMO_FOLDER, MANIFEST, Warehouse
 
-    registry = Registry(warehouse / "mlflow", local=warehouse.name == DEMO_FOLDER)
+    warehouse = warehouse.expanduser()
+    # Opening a warehouse makes it, which a command that only looks should not do.
+    is_demo = (warehouse / MANIFEST).exists() and Warehouse(warehouse).is_demo
+    registry = Registry(warehouse / "mlflow", local=is_demo)
     demo = Registry(warehouse / DEMO_FOLDER / "mlflow", local=True)
     if not registry.names() and demo.names():
         click.echo(

@@ -39,7 +39,7 @@ _SHOWN = {
 _LIMITS = """\
 - The ghost is the average of the keepers in the data. It says what is usual, not what is best, and
   nothing about shot stopping.
-- It has learned ordinary positioning only. For the situations listed above it extrapolates.
+- It has learned ordinary positioning only. In the excluded situations it is a guess.
 - The scores hold for new weeks of this data, whose keepers may recur. Another league or tracking system may
   score worse.
 - Each frame is predicted by itself, so a ghost can jitter from one frame to the next."""
@@ -50,9 +50,17 @@ def model_name(variant: str) -> str:
 
 
 def model_card(
-    model: KeeperModel, variant: str, rows: pd.DataFrame, scores: pd.DataFrame, credit: str = ""
+    model: KeeperModel,
+    variant: str,
+    rows: pd.DataFrame,
+    scores: pd.DataFrame,
+    credit: str = "",
+    run_settings: GhostGkSettings | None = None,
 ) -> str:
-    """`rows` are the corpus's feature rows, excluded ones too; `scores` are this variant's CvScores."""
+    """`rows` are the corpus's feature rows, excluded ones too; `scores` are this variant's CvScores.
+
+    `run_settings` are those of the whole pipeline, where it has more than the model's.
+    """
     credit = " ".join(credit.split())
     blocks = [f"# {model_name(variant)}"]
     if model.metadata["simulated"]:
@@ -70,7 +78,7 @@ def model_card(
         _LIMITS,
         "## Rebuild",
         "In a new warehouse, with the matches in `DATA_DIR`:",
-        f"    {_command(model.settings, variant, credit)}",
+        f"    {_command(run_settings or model.settings, variant, credit)}",
     ]
     return "\n\n".join(blocks) + "\n"
 
@@ -124,29 +132,35 @@ def _exclusions(model: KeeperModel, rows: pd.DataFrame) -> list[str]:
         [label, *(f"{(zones[among] == zone).mean():.1%}" for among in (in_play, kept))]
         for zone, label in BALL_ZONES.items()
     ]
-    if counts.get("not_visible", 0):
-        bias = (
-            "A broadcast camera follows the ball, so the keeper is mostly seen when it is near him. Where a "
-            "zone's share shrinks, the ghost rests on fewer and less typical moments."
-        )
-    else:
-        bias = (
-            "No row is marked as extrapolated. If this is broadcast tracking without its detection flag, "
-            "a keeper off camera is the provider's guess, and was learned and scored as if seen: trust the "
-            "figures with the ball near goal the most."
-        )
     return [
         "## Exclusions, and the bias that they leave",
         _table(["reason", "rows", "share"], reasons),
         _table(["ball", "share of live play", "share of usable rows"], shares),
-        *([] if model.metadata["simulated"] else [bias]),
+        *([] if model.metadata["simulated"] else _camera_bias(rows)),
         "Dropping rushes and keepers beyond the grid pulls the ghost toward its line when the ball is far.",
     ]
 
 
+def _camera_bias(rows: pd.DataFrame) -> list[str]:
+    # A keeper who is simply untracked has no position, and shows nothing about the provider's flags.
+    flagged = set(rows["provider"][rows["excluded"].isin(["not_visible"]) & rows["gk_x"].notna()])
+    notes = []
+    if flagged:
+        notes.append(
+            "A broadcast camera follows the ball, so the keeper is mostly seen when it is near him. Where a "
+            "zone's share shrinks, the ghost rests on fewer and less typical moments."
+        )
+    if unflagged := sorted(set(rows["provider"].unique()) - flagged):
+        notes.append(
+            f"The {' and '.join(unflagged)} data marks no keeper as extrapolated. If it is broadcast "
+            "tracking without its detection flag, a keeper off camera is the provider's guess, and was "
+            "learned and scored as if seen: trust the figures with the ball near goal the most."
+        )
+    return notes
+
+
 def _command(settings: GhostGkSettings, variant: str, credit: str) -> str:
-    # `full` lifts the cap on rows by itself.
-    changed = settings.model_dump(exclude_defaults=True, exclude={"max_rows"} if variant == "full" else None)
+    changed = settings.model_dump(exclude_defaults=True, exclude={"credit"})
     options = [f"--{name.replace('_', '-')}={value}" for name, value in changed.items()]
     run = shlex.join(["ghost", "run", "DATA_DIR", *options, *(["--credit", credit] if credit else [])])
     return f"{run} && ghost models export {variant} {model_name(variant)}"

@@ -15,6 +15,7 @@ from ghost_platform.goalkeeper.drift import Drift, measure_drift
 from ghost_platform.goalkeeper.inputs import MODEL_FEATURES
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.samples import is_usable
+from ghost_platform.goalkeeper.settings import GhostGkSettings
 from ghost_platform.goalkeeper.validation import score_model
 from ghost_platform.registry.records import Candidate, Evidence, Publication, RunRecord, Serving
 from ghost_platform.registry.store import Registry
@@ -44,11 +45,12 @@ def publish_keeper_model(
     data_version: str,
     figures: Mapping[str, "Figure | bytes"],
     credit: str = "",
+    run_settings: GhostGkSettings | None = None,
 ) -> Publication:
     """Register the model in `folder`, with its scores and card added, and decide its promotion.
 
     `rows` is the whole feature table, excluded rows too: the card counts them, and the champion is scored on
-    the weeks of it that are new.
+    the weeks of it that are new. `run_settings` are the pipeline's, for the run and the card's command.
     """
     model = KeeperModel.load(folder)
     scores = cv_tables.variant_scores(cv_scores, variant)
@@ -68,6 +70,7 @@ def publish_keeper_model(
     run = RunRecord(
         name=f"{variant} to {weekly.index[-1]}" + (" (simulated)" if evidence.simulated else ""),
         params={
+            **(run_settings or model.settings).model_dump(),
             **model.settings.model_dump(),
             "variant": variant,
             "data": data,
@@ -82,7 +85,7 @@ def publish_keeper_model(
         weekly=weekly,
         tables={"cv_summary.csv": cv_tables.summarise_scores(scores)},
         figures=figures,
-        card=model_card(model, variant, rows, scores, credit),
+        card=model_card(model, variant, rows, scores, credit, run_settings),
     )
     with tempfile.TemporaryDirectory() as scratch:
         carded = Path(scratch) / "model"

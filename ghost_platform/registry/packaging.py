@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 # Where MLflow puts the artifact folder inside the model.
 ARTIFACT_PATH = "artifacts/ghost"
 # This project is not on PyPI, where anyone could take its name: its source travels with the model instead.
-_REQUIREMENTS = ("mlflow", "numba", "numpy", "pandas", "pandera", "pyarrow", "pydantic", "scipy")
+_REQUIREMENTS = "mlflow numba numpy pandas pandera pyarrow pydantic scikit-learn scipy threadpoolctl"
 _PACKAGE = Path(__file__).parents[1]
 
 
 def save_pyfunc(folder: Path, serving: Serving, destination: Path) -> None:
     import mlflow.pyfunc
 
-    pins = [f"{name}=={version(name)}" for name in _REQUIREMENTS]
+    pins = [f"{name}=={version(name)}" for name in _REQUIREMENTS.split()]
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         # An example would be a frame of data that may be licensed.
         warnings.filterwarnings("ignore", ".*An input example was not provided")
@@ -61,5 +61,5 @@ def _signature(serving: Serving) -> "ModelSignature":
     return ModelSignature(
         inputs=Schema([ColSpec("double", name) for name in serving.inputs]),
         outputs=Schema([ColSpec(numbers(n), name, required=not n) for name, n in serving.outputs.items()]),
-        params=ParamSchema(params) if params else None,
+        params=ParamSchema(params),
     )

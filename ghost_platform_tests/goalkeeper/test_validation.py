@@ -56,11 +56,11 @@ def test_held_out_keepers_touch_no_fit_and_samples_compare_like_with_like(
 ):
     scores, model = validated
     fold = latest_fold(rows)
-    moved = rows.assign(gk_y=rows.gk_y.mask(fold.holds_out(rows), 34))
+    moved = rows.assign(gk_y=rows.gk_y.mask(fold.holds_out(rows) & rows.excluded.isna(), 34))
     again = validate_fold(moved, fold, SETTINGS, tmp_path / "moved")
     # Areas depend on the densities alone, so they change only if a fit saw the moved keepers.
-    inside = rows.excluded.ne("outside_grid").groupby(rows.match_week).all()["W2"]
-    np.testing.assert_allclose(again.area_90_m2, scores.area_90_m2, rtol=1e-9 if inside else 0.02)
+    np.testing.assert_array_equal(again.area_90_m2, scores.area_90_m2)
+    assert (again.error_y_m != scores.error_y_m).all()
     np.testing.assert_array_equal(
         KeeperModel.load(tmp_path / "moved").predict(rows[:9]), model.predict(rows[:9])
     )

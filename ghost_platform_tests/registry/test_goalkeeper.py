@@ -95,6 +95,7 @@ def test_the_logged_model_has_no_pickle_and_never_asks_pip_for_this_project(seas
     assert {path.suffix for path in model.rglob("*")} <= {"", ".py", ".npz", ".json", ".md", ".txt", ".yaml"}
     for name in ("requirements.txt", "conda.yaml", "python_env.yaml"):
         assert "ghost" not in (model / name).read_text()
+    assert not (model / "uv.lock").exists()
     assert (model / "artifacts/source/ghost_platform/goalkeeper/serving.py").exists()
     assert (model.parent / "calibration.png").read_bytes().startswith(b"\x89PNG")
 
@@ -111,6 +112,15 @@ def test_the_card_gives_scores_exclusions_credit_and_the_command(season, rows):
         assert re.search(rf"`{reason}`.*\| {count:,} \|", card)
     assert "Credit: Club's &lt;b&gt;data" in card
     assert {"--max-rows=150", credit} <= set(shlex.split(card.splitlines()[-1]))
+
+
+def test_the_card_warns_of_unflagged_broadcast_data_until_a_keeper_is_flagged(season, champion, rows):
+    champion.metadata["simulated"] = False
+    hidden = rows.assign(excluded=rows.excluded.mask(rows.index < 5, "not_visible"))
+    untracked = hidden.assign(gk_x=rows.gk_x.mask(rows.index < 5))
+
+    assert "marks no keeper as extrapolated" in model_card(champion, "default", untracked, season[1])
+    assert "marks no keeper as extrapolated" not in model_card(champion, "default", hidden, season[1])
 
 
 def test_the_models_commands(season, tmp_path):
