@@ -1,0 +1,52 @@
+"""`plot_ghost`: one frame with its ghost, for notebooks."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ghost_platform.api.model import resolve_model
+from ghost_platform.errors import InputError
+from ghost_platform.goalkeeper.features import add_features
+from ghost_platform.goalkeeper.grades import WITHOUT_GHOST
+from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.goalkeeper.samples import keeper_samples
+from ghost_platform.providers.loading import load_match
+from ghost_platform.reports.frame_plot import draw_frame
+from ghost_platform.tracking.match import Match
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def plot_ghost(
+    match: Match | str | Path,
+    frame_id: int,
+    *,
+    team_id: str | int | None = None,
+    period_id: int | None = None,
+    model: KeeperModel | str | Path = "default",
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Draw the players, the ball, one keeper and his ghost's 50% and 90% regions.
+
+    Args:
+        team_id: Whose keeper; by default the one whose goal is nearer the ball.
+        period_id: Needed only where frame ids start again in each period.
+        ax: Where to draw; by default a new figure.
+    """
+    model, match = resolve_model(model), load_match(match)
+    samples = keeper_samples(match, grid=model.grid)
+    samples = samples[samples["frame_id"] == frame_id]
+    if period_id is not None:
+        samples = samples[samples["period_id"] == period_id]
+    if team_id is not None:
+        samples = samples[samples["team_id"] == str(team_id)]
+    where = f"frame {frame_id} of match {match.info.match_id}"
+    if samples.empty:
+        raise InputError(f"There is no such keeper in {where}. keeper_features lists the frames and teams.")
+    if samples["period_id"].nunique() > 1:
+        raise InputError(f"Several periods have a {where}: give period_id.")
+    rows = add_features(match, samples).sort_values("ball_distance_to_goal").head(1)
+    row = rows.iloc[0]
+    if row["excluded"] in WITHOUT_GHOST:
+        raise InputError(f"There is no ghost in {where}: {row['excluded']}.")
+    return draw_frame(match, row, model.predict_density(rows), ax)

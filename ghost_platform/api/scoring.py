@@ -1,0 +1,51 @@
+"""Grades for every keeper and frame of a match, as a table or a file."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from ghost_platform.api.model import resolve_model
+from ghost_platform.api.outputs import output_file
+from ghost_platform.goalkeeper.deterrence import Threat
+from ghost_platform.goalkeeper.features import keeper_features
+from ghost_platform.goalkeeper.grades import KEYS, grade_rows
+from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.goalkeeper.smoothing import smooth_grades
+from ghost_platform.goalkeeper.threat import physical_threat
+from ghost_platform.providers.loading import load_match
+from ghost_platform.reports.spreadsheet import defuse_formulas
+from ghost_platform.tracking.match import Match
+
+
+def score_match(
+    match: Match | str | Path,
+    model: KeeperModel | str | Path = "default",
+    *,
+    smooth_seconds: float = 0,
+    threat: Threat = physical_threat,
+    warehouse: Path | None = None,
+) -> pd.DataFrame:
+    """One row per keeper and frame, seen or not: the ghost, a `status`, and grades where that is `graded`."""
+    model, match = resolve_model(model, warehouse), load_match(match)
+    scores = grade_rows(model, keeper_features(match, grid=model.grid), threat)
+    if smooth_seconds:
+        scores = smooth_grades(scores, smooth_seconds)
+    for kind, names in (("player", match.info.player_names), ("team", match.info.team_names)):
+        scores.insert(len(KEYS), f"{kind}_name", scores[f"{kind}_id"].map(dict(names)).astype("str"))
+    return scores.assign(simulated=match.info.simulated or model.metadata["simulated"])
+
+
+def write_scores(
+    match: Path, out: Path, model: str, *, smooth_seconds: float, warehouse: Path | None
+) -> pd.DataFrame:
+    """Write `score_match` as Parquet or CSV, by the suffix of `out`."""
+    with output_file(out, (".parquet", ".csv"), match) as draft:
+        scores = score_match(match, model, smooth_seconds=smooth_seconds, warehouse=warehouse)
+        if out.suffix.lower() == ".csv":
+            # Many times faster than DataFrame.to_csv.
+            pyarrow.csv.write_csv(pa.Table.from_pandas(defuse_formulas(scores), preserve_index=False), draft)
+        else:
+            scores.to_parquet(draft, index=False)
+    return scores

@@ -1,0 +1,42 @@
+"""`ghost score`: the ghost and the grades for every keeper and frame of a match."""
+
+from pathlib import Path
+
+import click
+
+from ghost_platform.cli.options import warehouse_option
+
+model_option = click.option(
+    "--model",
+    help='"default" (bundled, and used if none is given), "full", a model folder or a models:/ address.',
+)
+
+
+@click.command()
+@click.argument("match_dir", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .parquet or .csv file."
+)
+@model_option
+@click.option(
+    "--smooth",
+    type=click.FloatRange(0, 60),
+    default=0,
+    metavar="SECONDS",
+    help="Average the ghost over a window of this length.",
+)
+@warehouse_option
+def score(match_dir: Path, out: Path, model: str | None, smooth: float, warehouse: Path) -> None:
+    """Write the ghost and grades for every keeper and frame of a match."""
+    from ghost_platform.api.scoring import write_scores
+
+    scores = write_scores(match_dir, out, model or "default", smooth_seconds=smooth, warehouse=warehouse)
+    click.echo(f"Wrote {len(scores):,} rows to {out}")
+    for status, rows in scores["status"].value_counts().items():
+        click.echo(f"{rows:>10,}  {status}")
+    if scores["in_sample"].any():
+        click.echo(
+            "In-sample: the model trained on this match, so its keepers look more typical than they are."
+        )
+    if scores["simulated"].any():
+        click.echo("Simulated: the match is simulated, or the model learned from simulated matches.")
