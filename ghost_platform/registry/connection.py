@@ -99,6 +99,8 @@ class Connection:
         if self.is_own and self.exists:
             client = MlflowClient(self.tracking_uri, self.tracking_uri)
         elif self.is_database:
+            if not self.tracking_uri.startswith("sqlite"):
+                self._check_database()
             # MLflow creates its tables on first use, and two processes that do so at once crash.
             with self._lock:
                 if not self.exists:
@@ -108,6 +110,17 @@ class Connection:
             return MlflowClient(self.tracking_uri, self.tracking_uri)
         self._follow_move(client)
         return client
+
+    def _check_database(self) -> None:
+        """Fail at once where the database is down: MLflow would retry for minutes."""
+        import sqlalchemy as sql
+
+        try:
+            sql.create_engine(self.tracking_uri, poolclass=sql.NullPool).connect().close()
+        except ModuleNotFoundError as error:
+            raise GhostError(
+                f"{self.address} needs the driver {error.name}. The `cluster` extra installs PostgreSQL's."
+            ) from error
 
     def _create_database(self) -> None:
         """MLflow's migrations cannot resume after a kill, so they run on a scratch file."""

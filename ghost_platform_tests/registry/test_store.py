@@ -3,6 +3,7 @@ import multiprocessing
 import os
 import shutil
 import signal
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -229,3 +230,13 @@ def test_a_broken_store_gives_one_message(tmp_path):
     (tmp_path / "mlflow.db").write_text("not a database, but long enough to be read as one" * 10)
     with pytest.raises(GhostError, match=r"mlflow\.db failed: .*not a database"):
         Registry(tmp_path).names()
+
+
+def test_a_database_that_is_down_fails_at_once_and_keeps_its_password(tmp_path, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}/mlflow"
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"postgresql://club:secret@{address}")
+        with pytest.raises(GhostError, match=f"postgresql://{address}") as caught:
+            Registry(tmp_path).names()
+    assert "secret" not in str(caught.value)
