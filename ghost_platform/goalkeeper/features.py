@@ -11,7 +11,7 @@ from ghost_platform.goalkeeper.formation import (
     outfield_players,
     shape_features,
 )
-from ghost_platform.goalkeeper.history import HISTORY_FEATURES, history_features
+from ghost_platform.goalkeeper.history import CONTINUOUS_GAP_S, HISTORY_FEATURES, history_features
 from ghost_platform.goalkeeper.samples import keeper_samples
 from ghost_platform.goalkeeper.timeline import Timeline, match_clock
 from ghost_platform.tracking.geometry import GOAL_Y_M
@@ -26,7 +26,9 @@ CARD_FEATURES = (
     *("period_id", "ball_in_own_half"),
 )
 FEATURES = tuple(
-    dict.fromkeys([*CARD_FEATURES, "ball_z", *HISTORY_FEATURES, *SHAPE_FEATURES, *PLAYER_COLUMNS])
+    dict.fromkeys(
+        [*CARD_FEATURES, "ball_z", "continuous_tracking", *HISTORY_FEATURES, *SHAPE_FEATURES, *PLAYER_COLUMNS]
+    )
 )
 
 RESTART_WINDOW_S = 10.0
@@ -91,7 +93,9 @@ def _ball_features(timeline: Timeline, frame: np.ndarray, far: np.ndarray) -> di
 def _context(timeline: Timeline, frame: np.ndarray, team: np.ndarray) -> dict[str, np.ndarray]:
     holder, events = timeline.frame_codes("possession_team_id")[frame], timeline.match.events
     clock, unknown = timeline.clock[frame], np.full(len(frame), np.nan)
+    gaps = np.diff(timeline.clock[timeline.outfield_counts.any(axis=1)])
     return {
+        "continuous_tracking": np.full(len(frame), len(gaps) > 0 and np.median(gaps) <= CONTINUOUS_GAP_S),
         "team_in_possession": np.where(holder >= 0, holder == team, np.nan),
         "phase": unknown if events is None else _phase(events, clock),
         "score_diff": unknown if events is None else _score_diff(events, clock, timeline.teams, team),

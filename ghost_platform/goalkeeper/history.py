@@ -19,8 +19,9 @@ BALL_TRENDS = tuple(
 TEAM_TRENDS = tuple(f"defending_trend_{memory}s_{axis}" for memory in MEMORIES_S for axis in "xy")
 HISTORY_FEATURES = (*LAG_FEATURES, *BALL_TRENDS, *TEAM_TRENDS)
 
-# Long enough for a 1 Hz table to have a history, and for players who are tracked only when the ball is touched.
-LONGEST_BALL_GAP_S = 1.05
+# Tracking at 1 Hz still counts as continuous.
+CONTINUOUS_GAP_S = 1.05
+# Some feeds show the players only when the ball is received.
 LONGEST_TEAM_GAP_S = 20.0
 # With fewer, the centroid moves more with the camera than with the team.
 FEWEST_FOR_TEAM_TREND = 9
@@ -39,7 +40,7 @@ def history_features(timeline: Timeline, frame: np.ndarray, team: np.ndarray) ->
         features[:, own] = np.hstack(
             [
                 _positions_before(now, ball_clock, ball[:, :2]),
-                _trends(now, ball_clock, _ball_measures(ball), LONGEST_BALL_GAP_S),
+                _trends(now, ball_clock, _ball_measures(ball), CONTINUOUS_GAP_S),
                 _trends(now, timeline.clock[has_team], centroid, LONGEST_TEAM_GAP_S),
             ]
         ).T
@@ -53,7 +54,7 @@ def _positions_before(now: np.ndarray, clock: np.ndarray, positions: np.ndarray)
     before = np.searchsorted(clock, then + 1e-6) - 1
     after = np.where(then - clock[before] < 1e-6, before, before + 1)
     gap = clock[after] - clock[before]
-    share = np.where(gap <= LONGEST_BALL_GAP_S, (then - clock[before]) / np.maximum(gap, 1e-3), np.nan)
+    share = np.where(gap <= CONTINUOUS_GAP_S, (then - clock[before]) / np.maximum(gap, 1e-3), np.nan)
     start = positions[before]
     return (start + share[..., None] * (positions[after] - start)).reshape(len(now), len(LAG_FEATURES))
 

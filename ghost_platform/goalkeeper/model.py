@@ -14,7 +14,7 @@ from ghost_platform.density.network import Network, one_blas_thread
 from ghost_platform.density.parallel import map_slices
 from ghost_platform.errors import ArtifactError, GhostError
 from ghost_platform.goalkeeper.densities import GhostGkDensities, Grid
-from ghost_platform.goalkeeper.inputs import GOAL_CENTRE, MODEL_FEATURES, feature_matrix, model_inputs
+from ghost_platform.goalkeeper.inputs import COLUMN, GOAL_CENTRE, MODEL_FEATURES, feature_matrix, model_inputs
 from ghost_platform.goalkeeper.point import PointModel
 from ghost_platform.goalkeeper.scatter import ScatterModel
 from ghost_platform.goalkeeper.settings import GhostGkSettings
@@ -58,6 +58,7 @@ class KeeperModel:
             "training_rows": len(chosen),
             "providers": distinct("provider"),
             "simulated": any(distinct("simulated")),
+            "snapshots_only": not any(distinct("continuous_tracking")),
             "residual_std_m": error_m.tolist(),
             "scores": {},
         }
@@ -108,12 +109,13 @@ class KeeperModel:
         """The points; also the probabilities, if there are `cells` to hold them."""
         (point, scatter), features = self._parts(), feature_matrix(rows)
         points = np.empty((len(rows), 2))
+        is_unfamiliar = (features[:, COLUMN["continuous_tracking"]] == 1) & self.metadata["snapshots_only"]
 
         def predict(part: slice) -> None:
             inputs = model_inputs(features[part])
             points[part] = point.predict(inputs)
             if cells is not None:
-                scatter.fill(cells[part], inputs, points[part], self.grid)
+                scatter.fill(cells[part], inputs, points[part], self.grid, is_unfamiliar[part])
 
         with one_blas_thread():
             map_slices(predict, len(rows), min_rows=THREAD_ROWS // 4, max_rows=THREAD_ROWS)

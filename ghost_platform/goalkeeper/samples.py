@@ -10,15 +10,8 @@ from ghost_platform.tracking.geometry import in_penalty_area
 from ghost_platform.tracking.match import Match
 
 # A row gets the first reason that applies, so `outside_grid` means that nothing else is wrong.
-REASONS = (
-    "no_ball",
-    "dead_ball",
-    "too_few_players",
-    "not_visible",
-    "sweeper_rush",
-    "on_ball",
-    "outside_grid",
-)
+WITHOUT_GHOST = ("no_ball", "too_few_players")
+REASONS = (*WITHOUT_GHOST, "dead_ball", "not_visible", "sweeper_rush", "on_ball", "outside_grid")
 FEWEST_OUTFIELD_PLAYERS = 3
 
 RUSH_CONTACT_M = 5.0
@@ -49,8 +42,8 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
     is_rushing = _is_defending_outside_area(keeper, ball) & ~has_ball & ~is_dead & is_seen
     applies = [
         np.isnan(ball[:, 0]),
+        outfield.min(axis=1)[frame] < FEWEST_OUTFIELD_PLAYERS,
         is_dead,
-        np.sort(outfield, axis=1)[frame, -2] < FEWEST_OUTFIELD_PLAYERS,
         ~is_seen,
         _around(is_rushing, timeline.clock[frame], team),
         timeline.frame_codes("ball_carrier_id")[frame] == player,

@@ -13,7 +13,9 @@ from ghost_platform.goalkeeper.settings import GhostGkSettings
 HIDDEN_UNITS = (48, 24)
 SCALE_LIMITS_M = (0.1, 15.0)
 EPOCHS_SHARE = 4
-STRETCH = 1.0
+# A model that learned from snapshots alone has never seen a ball in flight, and errs more on continuous
+# tracking. The factor and the added error restore coverage on the first half of a real broadcast match.
+UNFAMILIAR_FACTOR, UNFAMILIAR_ERROR_M = 1.4, 0.55
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +44,15 @@ class ScatterModel:
         )
         return cls(scale, forest)
 
-    def fill(self, cells: np.ndarray, inputs: np.ndarray, points: np.ndarray, grid: Grid) -> None:
+    def fill(
+        self, cells: np.ndarray, inputs: np.ndarray, points: np.ndarray, grid: Grid, is_unfamiliar: np.ndarray
+    ) -> None:
         """Write the probabilities into `cells` (n, nx, ny), from the scene and its mirror image alike."""
         views = np.vstack(
             [_with_points(inputs, points), _with_points(inputs * MIRROR_INPUTS, points * MIRROR_POINT)]
         )
-        scales = _scales(self.scale, views).reshape(2, -1, 2).mean(axis=0) * np.float32(STRETCH)
+        scales = _scales(self.scale, views).reshape(2, -1, 2).mean(axis=0)
+        scales[is_unfamiliar] = np.hypot(UNFAMILIAR_FACTOR * scales[is_unfamiliar], UNFAMILIAR_ERROR_M)
         seen, mirrored = np.split(self.forest.predict(views), 2)
         centres = (points + GOAL_CENTRE - [0, grid.y_min]) / grid.cell_m
         spread_on_cells((seen + mirrored[:, :, ::-1]) / 2, centres, scales / grid.cell_m, cells)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ghost_platform.tracking.geometry import turn
 from ghost_platform.tracking.match import Match
+from ghost_platform.tracking.rows import frame_starts
 
 # Longer than any period, so that no window in time reaches into the next one.
 PERIOD_SPAN_S = 100_000.0
@@ -33,8 +34,7 @@ class Timeline:
         self.motion = [frames[name].to_numpy() for name in ("x", "y", "vx", "vy")]
 
         period, frame_id = frames["period_id"].to_numpy(), frames["frame_id"].to_numpy()
-        changes = np.flatnonzero((frame_id[1:] != frame_id[:-1]) | (period[1:] != period[:-1])) + 1
-        self.starts = np.concatenate([[0], changes, [len(frames)]])
+        self.starts = frame_starts(period, frame_id)
         first = self.starts[:-1]
         self.period, self.frame_id = period[first], frame_id[first]
         self.time = frames["time_seconds"].to_numpy()[first]
@@ -62,10 +62,8 @@ class Timeline:
 
     @cached_property
     def outfield_counts(self) -> np.ndarray:
-        """(frames, teams), with at least two teams."""
-        return np.column_stack(
-            [self.sum_outfield(np.int16(1), team) for team in range(max(len(self.teams), 2))]
-        )
+        """(frames, 2) outfield players of each team."""
+        return np.column_stack([self.sum_outfield(np.int16(1), team) for team in range(2)])
 
     def defends_far_goal(self, frame: np.ndarray, team: np.ndarray | int) -> np.ndarray:
         return self._far[self.period[frame], team]

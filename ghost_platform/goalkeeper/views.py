@@ -18,8 +18,9 @@ _LOSSES = [
     (_BALL, 0.03),
 ]
 BROADCAST_SHARE = 0.55
-CAMERA_HALF_WIDTH_M = (12.0, 35.0)
-CAMERA_OFFSET_M = 6.0
+# The least and the most, along the pitch and across it.
+CAMERA_REACH_M = ((14.0, 20.0), (40.0, 70.0))
+CAMERA_OFFSET_M = 5.0
 MOST_MISSED_SHARE = 0.25
 
 
@@ -37,8 +38,9 @@ def _broadcast_view(view: np.ndarray, players: np.ndarray, random: np.random.Gen
     """Keep the players whom a camera that follows the ball would show, and describe the teams again."""
     ball = view[:, [COLUMN["ball_x"], COLUMN["ball_y"]]]
     players, size = players.reshape(-1, 2, OUTFIELD, 4), (len(view), 1, 1)
-    middle = ball[:, :1, None] + random.normal(0, CAMERA_OFFSET_M, size)
-    is_shown = np.abs(players[..., 0] - middle) < random.uniform(*CAMERA_HALF_WIDTH_M, size)
+    middle = (ball + random.normal(0, CAMERA_OFFSET_M, ball.shape))[:, None, None]
+    reach = random.uniform(*CAMERA_REACH_M, (*size, 2))
+    is_shown = np.square((players[..., :2] - middle) / reach).sum(axis=-1) < 1
     is_shown &= random.random(is_shown.shape) > random.uniform(0, MOST_MISSED_SHARE, size)
     shown_first = np.argsort(~is_shown, axis=2, kind="stable")[..., None]
     players = np.take_along_axis(np.where(is_shown[..., None], players, np.nan), shown_first, axis=2)
