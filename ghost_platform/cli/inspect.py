@@ -64,8 +64,9 @@ def _show(console: "Console", match: "Match") -> None:
     info = match.info
     teams = [info.home_team_id, info.away_team_id] if info.home_team_id else match.ends["team_id"].unique()
     names = " v ".join(info.team_names.get(team, team) for team in teams if team)
+    title = f"Match {info.match_id}: {names}{' (simulated)' * info.simulated}"
     when = f"{info.kickoff:%Y-%m-%d}, week {match_week(info.kickoff)}" if info.kickoff else None
-    console.print(f"Match {info.match_id}: {names}{' (simulated)' * info.simulated}", style="bold")
+    console.print("".join(filter(str.isprintable, title)), style="bold")
     console.print(
         f"{info.provider}; {info.pitch_length:g} x {info.pitch_width:g} m; "
         + (when or 'no date: `ghost run` needs a "kickoff" in a match.json beside it')

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
@@ -24,9 +25,14 @@ def column_name(written: str) -> str:
 
 
 def read_csv_table(
-    path: Path, required: Collection[str], *, text: Collection[str] = (), head_only: bool = False
+    path: Path,
+    required: Collection[str],
+    *,
+    optional: Collection[str] = (),
+    text: Collection[str] = (),
+    head_only: bool = False,
 ) -> pd.DataFrame:
-    """Read a table whose header has the `required` columns. The index is the line number.
+    """Read the `required` columns of a table and any `optional` ones. The index is the line number.
 
     Any of four delimiters, decimal commas, a title above the header and blank rows make no difference.
 
@@ -59,6 +65,7 @@ def read_csv_table(
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(text, pa.dictionary(pa.int32(), pa.string())),
                     strings_can_be_null=True,
+                    include_columns=[name for name in names if name in required or name in optional],
                 ),
             )
         except pa.ArrowInvalid as error:
@@ -96,7 +103,7 @@ def _find_header(lines: list[bytes], required: Collection[str]) -> tuple[int, st
     if missing:
         problem = f"the header on line {best[0] + 1} lacks" if best[2] else "no line is a header with"
         raise InputError(f"{problem} the column {', '.join(missing)}")
-    if repeated := [name for name in best[2] if best[2].count(name) > 1]:
+    if repeated := [name for name, count in Counter(best[2]).items() if count > 1]:
         raise InputError(f"the header on line {best[0] + 1} has two columns called {repeated[0]}")
     return best
 

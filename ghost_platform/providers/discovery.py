@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import combinations
 from pathlib import Path
 
 from ghost_platform.errors import InputError
@@ -14,6 +15,9 @@ from ghost_platform.providers.source import MATCH_JSON, MatchSource
 
 # Modules of this package that define a `READER`. The first to recognise a file gets it.
 READERS = [
+    "sportec",
+    "skillcorner",
+    "gradient",
     "metrica",
     "tracab",
     "second_spectrum",
@@ -21,9 +25,6 @@ READERS = [
     "signality",
     "hawkeye",
     "frames",
-    "sportec",
-    "skillcorner",
-    "gradient",
 ]
 
 
@@ -42,6 +43,20 @@ class _Group:
         """False for another provider's file, and where each name holds an id that the other lacks."""
         differ = found.ids - self.lead.ids and self.lead.ids - found.ids
         return found.reader in (None, self.lead.reader) and not differ
+
+    def likeness(self, found: Found) -> int:
+        return len(self.lead.words & found.words)
+
+    def shed(self) -> list[Found]:
+        """Give up each file that has a rival for its role with a name more like the tracking's."""
+        files = self.files
+        self.files = [
+            file
+            for file in files
+            if file.role == "tracking"
+            or all(self.likeness(rival) <= self.likeness(file) for rival in files if rival.role == file.role)
+        ]
+        return [file for file in files if file not in self.files]
 
 
 def find_matches(path: str | Path) -> list[MatchSource]:
@@ -98,15 +113,18 @@ def _attach(groups: list[_Group], companions: list[Found]) -> list[Found]:
         else:
             # Some downloads keep every match's rosters in one folder and its tracking in another.
             candidates = [group for group in groups if group.lead.ids & file.ids]
-        likeness = {group: len(group.lead.words & file.words) for group in candidates if group.accepts(file)}
+        likeness = {group: group.likeness(file) for group in candidates if group.accepts(file)}
         most = max(likeness.values(), default=0)
         best = [group for group, shared in likeness.items() if shared == most]
-        if len(best) == 1:
-            best[0].files.append(file)
+        # Tracking that was delivered in two formats under one name shares its other files.
+        if len({(group.lead.path.parent, group.lead.words) for group in best}) == 1:
+            for group in best:
+                group.files.append(file)
             if folder not in by_folder:
                 libraries.add(folder)
         else:
             strays.append(file)
+    strays += [file for group in groups for file in group.shed()]
     return [file for file in strays if file.path.parent not in libraries]
 
 
@@ -132,12 +150,24 @@ def _source(group: _Group, root: Path) -> MatchSource:
             f"{lead.path}: found no tracking file that goes with it. It is missing or in an unknown "
             "format, or the folder holds several matches and this name carries none of their ids"
         )
+    problem = problem or _rivalry(group)
     place = lead.path.parent if group.alone else lead.path
     own_id = max(sorted(lead.ids), key=len, default=None)
     fallback_id = place.resolve().name.removesuffix(".zip") if group.alone else own_id or place.stem
     name = place.resolve().name if place == root else place.relative_to(root).as_posix()
     reader = next((file.reader for file in group.files if file.reader), frames.READER)
     return MatchSource(reader, name, dict(roles), fallback_id, problem)
+
+
+def _rivalry(group: _Group) -> str | None:
+    """The message for two files of one type that fit a role equally well."""
+    for first, second in combinations([file for file in group.files if file.role != "tracking"], 2):
+        if (first.role, first.path.suffixes) == (second.role, second.path.suffixes):
+            return (
+                f"{group.lead.path}: its {first.role} could be {first.path.name} or {second.path.name}; "
+                "move the other away, or put the match's id in the names"
+            )
+    return None
 
 
 def _natural_order(name: str) -> str:

@@ -40,14 +40,14 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
 
 
 def read_events_csv(path: Path) -> pd.DataFrame:
-    return read_csv_table(path, EVENT_COLUMNS, text=("type", "team_id", "player_id"))
+    return read_csv_table(path, EVENT_COLUMNS, optional=["player_id"], text=("type", "team_id", "player_id"))
 
 
 def _read_frames(path: Path, head_only: bool = False) -> pd.DataFrame:
     with open_binary(path) as stream:
         is_parquet = stream.read(4) == b"PAR1" or ".parquet" in path.name.lower()
     if not is_parquet:
-        return read_csv_table(path, _REQUIRED, text=_TEXT, head_only=head_only)
+        return read_csv_table(path, _REQUIRED, optional=OPTIONAL_COLUMNS, text=_TEXT, head_only=head_only)
     with plain_path(path) as plain:
         metadata = pq.read_metadata(plain)
         if metadata.num_rows > MAX_ROWS:

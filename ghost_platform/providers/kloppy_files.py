@@ -24,7 +24,7 @@ Loader = Callable[[io.BytesIO], Any]
 
 # kloppy keeps a Python object per player per frame, which comes to gigabytes for a whole match.
 _BATCH_LINES = 4000
-_SAMPLE_LINES = 5
+_FEWEST_LINES = 5
 
 
 def document(path: Path) -> io.BytesIO:
@@ -57,11 +57,6 @@ def joined(lines: Iterable[tuple[int, bytes]]) -> io.BytesIO:
     return io.BytesIO(b"\n".join(line for _, line in lines))
 
 
-def first_lines(path: Path, shape: bytes) -> io.BytesIO:
-    """Enough of a file for kloppy to give the match's metadata."""
-    return joined(islice(numbered_lines(path, shape), _SAMPLE_LINES))
-
-
 def quietly(load: Callable[..., Any], *args: Any, **options: Any) -> Any:
     """Call kloppy without its warnings, which are about an orientation that we settle ourselves."""
     with warnings.catch_warnings(action="ignore"):
@@ -91,7 +86,7 @@ def batches(path: Path, shape: bytes, load: Loader) -> Iterator[Any]:
     batch = list(islice(lines, _BATCH_LINES))
     while batch:
         following = list(islice(lines, _BATCH_LINES))
-        if len(following) < _SAMPLE_LINES:  # too few for kloppy to find the frame rate
+        if len(following) < _FEWEST_LINES:  # too few for kloppy to find the frame rate
             batch, following = batch + following, []
         try:
             yield load(joined(batch))
@@ -108,7 +103,7 @@ def _first_bad_line(batch: list[tuple[int, bytes]], load: Loader) -> int:
     while bad - good > 1:
         middle = (good + bad) // 2
         try:
-            load(joined(batch[:middle] * (1 if middle >= _SAMPLE_LINES else _SAMPLE_LINES)))
+            load(joined(batch[:middle] * (1 if middle >= _FEWEST_LINES else _FEWEST_LINES)))
             good = middle
         except ZeroDivisionError:  # one line, repeated, has no frame rate but is otherwise sound
             good = middle

@@ -3,6 +3,7 @@
 Events (CSV or JSON) are read here, since kloppy reads only the JSON and only beside EPTS.
 """
 
+import io
 import re
 from dataclasses import replace
 from itertools import islice
@@ -61,7 +62,6 @@ def _load_csv(files: Files) -> Any:
 
 
 def read_info(files: Files) -> MatchInfo:
-    tracking = files["tracking"][0]
     if _is_csv(files):
         if len(files["tracking"]) != 2:
             raise InputError("Metrica's CSV tracking needs two files, the home team's and the away team's")
@@ -70,7 +70,7 @@ def read_info(files: Files) -> MatchInfo:
     if "metadata" not in files:
         raise InputError("this Metrica EPTS match needs its metadata XML beside it")
     start = read_xml(files["metadata"][0]).findtext("Metadata/Sessions/Session/Start")
-    dataset = _load_epts(files, kloppy_files.first_lines(tracking, _EPTS_LINE))
+    dataset = _load_epts(files, io.BytesIO())
     return kloppy_files.info_of(dataset, kickoff=parse_kickoff(start) if start else None)
 
 
@@ -90,7 +90,7 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
 
 def _read_events(path: Path, period_starts: dict[int, float], info: MatchInfo) -> pd.DataFrame:
     """Metrica times events from the start of the recording, and marks an own goal as a ball out."""
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for time, kind, subtypes, team, player in _listed_events(path):
         types = [name for words, name in _RESTARTS.items() if words in subtypes]
         period = max((p for p, start in period_starts.items() if start <= time), default=min(period_starts))

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from ghost_platform.errors import InputError
+from ghost_platform.providers.csv_tables import column_name
 from ghost_platform.providers.files import COMPRESSION_SUFFIXES, open_binary, zip_members
 from ghost_platform.providers.frames import TEXT_SUFFIXES
 from ghost_platform.providers.reader import Reader
@@ -48,7 +49,9 @@ def scan(folder: Path, readers: Sequence[Reader], *, recursive: bool = True) -> 
         skip = real in visited or ("ghost.duckdb" in names and Path(parent) != folder)
         visited.add(real)
         folders[:] = sorted(filter(_is_visible, folders)) if recursive and not skip else []
-        for name in sorted(filter(_is_visible, [] if skip else names)):
+        # A download that has been unpacked beside itself is read once.
+        packed = {name + suffix for name in names for suffix in COMPRESSION_SUFFIXES}
+        for name in sorted(filter(_is_visible, [] if skip else set(names) - packed)):
             for path, unpacked_name in _contents(Path(parent, name)):
                 if found := _recognise(path, unpacked_name, readers):
                     yield found
@@ -89,6 +92,9 @@ def _recognise(path: Path, name: str, readers: Sequence[Reader]) -> Found | None
             return Found(path, role, reader)
     if name == "match.json" or name.endswith(".match.json"):
         return Found(path, MATCH_JSON)
-    if name.endswith(TEXT_SUFFIXES) and Path(name).stem.endswith("events"):
+    # Any other export of events that lies in the folder is none of ours.
+    stem = Path(name).stem
+    ours = stem == "events" or (stem.endswith("events") and "time_seconds" in column_name(head))
+    if ours and name.endswith(TEXT_SUFFIXES):
         return Found(path, EVENTS_CSV)
     return None

@@ -15,6 +15,8 @@ from ghost_platform.providers.reader import Files, RawMatch, Reader
 from ghost_platform.tracking.match import MatchInfo
 
 _LINE = rb"\d+;\d+,\d+,\d+:[^:]*;(:[^:,]+,[^:,]+,[^:]+)?"
+# kloppy parses the metadata only together with enough tracking to give a frame rate.
+_EMPTY_FRAMES = b"0;0,1,0:;\n100;100,1,0:;\n200;200,1,0:;"
 
 
 def recognise(name: str, head: str) -> str | None:
@@ -37,13 +39,12 @@ def _load(files: Files, info: MatchInfo, tracking: io.BytesIO) -> Any:
 
 
 def read_info(files: Files) -> MatchInfo:
-    sample = kloppy_files.first_lines(files["tracking"][0], _LINE)
     # kloppy takes no time of day from the JSON, and neither id nor date from the XML.
     path = files["metadata"][0]
     match = read_xml(path).find("matchInfo") if ".xml" in path.name.lower() else read_json(path)["matchInfo"]
     day, time = match.get("date", "").removesuffix("Z"), match.get("time", "")
     return kloppy_files.info_of(
-        _load(files, MatchInfo(""), sample),
+        _load(files, MatchInfo(""), io.BytesIO(_EMPTY_FRAMES)),
         match_id=match.get("id", ""),
         kickoff=parse_kickoff(f"{day} {time}") if day else None,
         round=match.get("week"),

@@ -24,7 +24,7 @@ def refuse_rows(column: pd.Series, bad: np.ndarray, expected: str) -> None:
     if bad.any():
         first = int(bad.argmax())
         value = column.iloc[first]
-        found = "is empty" if pd.isna(value) else f"is '{str(value)[:60]}'"
+        found = "is empty" if pd.isna(value) else f"is {str(value)[:60]!r}"
         place = f"{column.index.name or 'row'} {column.index[first]}"
         raise InputError(f"{place}: {column.name} {found}, expected {expected}")
 

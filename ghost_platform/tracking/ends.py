@@ -19,7 +19,7 @@ def settle_ends(rows: Rows, length: float) -> tuple[np.ndarray, list[str]]:
     far = np.zeros((MAX_PERIOD + 1, 2), bool)
     notes = []
     bounds = np.searchsorted(rows.period, np.arange(MAX_PERIOD + 2, dtype=np.int8))
-    for period in np.flatnonzero(np.diff(bounds)):
+    for period in np.flatnonzero(np.diff(bounds)).tolist():
         part = slice(bounds[period], bounds[period + 1])
         offset, team, keeper = rows.x[part] - length / 2, rows.team[part], rows.keeper[part] == 1
         seconds = rows.time[part][-1] - rows.time[part][0]

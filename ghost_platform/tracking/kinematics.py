@@ -21,7 +21,7 @@ def fill_velocities(rows: Rows, starts: np.ndarray) -> None:
     who = np.where(rows.is_ball, ball, rows.player)
     tracks = np.argsort(who, kind="stable")
     rows.vx, rows.vy, rows.x, rows.y = (
-        np.require(values, requirements="COW") for values in (rows.vx, rows.vy, rows.x, rows.y)
+        np.require(values, requirements=["C", "O", "W"]) for values in (rows.vx, rows.vy, rows.x, rows.y)
     )
     rows.vx[missing] = rows.vy[missing] = np.nan
     max_step = longest_step(rows.time[starts[:-1]])

@@ -26,7 +26,9 @@ def fill_possession(rows: Rows, starts: np.ndarray, far: np.ndarray, length: flo
         np.maximum.reduceat(codes, starts[:-1]) for codes in (rows.possession, rows.carrier, rows.state)
     )
     if (team < 0).any() or (carrier < 0).any():
-        motion = tuple(np.require(v, requirements="CW") for v in (rows.x, rows.y, rows.z, rows.vx, rows.vy))
+        motion = tuple(
+            np.require(v, requirements=["C", "W"]) for v in (rows.x, rows.y, rows.z, rows.vx, rows.vy)
+        )
         roles = (rows.team, rows.is_ball, rows.keeper, rows.player.astype(np.int32))
         far_team = far[rows.period[starts[:-1]], 1].astype(np.int8)
         carrier = carrier.astype(np.int32)

@@ -16,6 +16,7 @@ _DROPPED = {
     "no_position": "rows with no position, or a placeholder for one",
     "official": "rows of match officials",
     "no_team": "rows of objects that belong to no team",
+    "frame_outside_periods": "frames before kick-off, at half-time or after the end",
     "shoot_out": "rows of a penalty shoot-out",
     "far_off_pitch": "rows over 40 m beyond the lines",
     "duplicate": "rows that repeat an object within a frame; the first was kept",

@@ -68,7 +68,8 @@ def read_rows(table: pd.DataFrame) -> Rows:
     if not size:
         raise InputError("the frames table has no rows")
     if "game_id" in table and len(games := {normalise_id(g) for g in table["game_id"].unique()} - {None}) > 1:
-        raise InputError(f"the frames table holds {len(games)} values of game_id; give each match its own")
+        named = ", ".join(sorted(map(repr, games))[:4])
+        raise InputError(f"the frames table holds {len(games)} values of game_id ({named}), expected one")
 
     def floats(name: str) -> np.ndarray:
         return columns.numbers(table[name], np.float32) if name in table else np.full(size, np.nan, "f4")
@@ -135,7 +136,7 @@ def frames_table(rows: Rows, match_id: str) -> pd.DataFrame:
         return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
     def own(values: np.ndarray) -> np.ndarray:
-        return np.require(values, requirements="COW")
+        return np.require(values, requirements=["C", "O", "W"])
 
     table = {
         "game_id": labelled(np.zeros(len(rows), np.int8), games),

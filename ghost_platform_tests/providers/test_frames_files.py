@@ -226,6 +226,13 @@ def test_a_match_that_lost_its_tracking_fails_alone_and_lends_nothing(tmp_path):
         lost.load()
 
 
+def test_a_match_takes_only_the_events_that_are_most_like_it(tmp_path):
+    write_match(tmp_path, prefix="game_2.")
+    EVENTS[:1].to_csv(tmp_path / "game_1.events.csv")
+    (tmp_path / "game_2_scouted_events.csv").write_text("minute,comment\n3,press\n")
+    assert len(load_match(tmp_path).events) == len(EVENTS)
+
+
 @pytest.mark.parametrize(("name", "message"), [("", "found no frames table"), ("absent", "no such file")])
 def test_nothing_to_load(tmp_path, name, message):
     with pytest.raises(InputError, match=message):

@@ -99,14 +99,24 @@ def test_packing_a_byte_order_mark_crlf_and_batches_make_no_difference(download,
 
 
 @pytest.mark.parametrize("names", [TRACAB, METRICA_CSV, EPTS, SPECTRUM, STATS], ids=lambda names: names[0])
-@pytest.mark.parametrize("damage", [lambda line: line[:90], lambda line: line.replace(b".", b"?", 1)])
+@pytest.mark.parametrize("damage", [lambda line: line[:90], lambda line: line.replace(b".", b"?")])
 def test_a_damaged_line_is_named(download, names, damage):
     path = download(names) / names[0]
     lines = path.read_bytes().splitlines()
-    lines[5] = damage(lines[5])
+    number = 2 if names == TRACAB else 4  # a frame with players, within a period
+    lines[number - 1] = damage(lines[number - 1])
     path.write_bytes(b"\n".join(lines))
-    with pytest.raises(InputError, match=f"{names[0]}: line 6 "):
+    with pytest.raises(InputError, match=f"{names[0]}: line {number} "):
         load_match(path)
+
+
+def test_two_formats_share_their_metadata_and_rival_metadata_is_refused(download):
+    folder = download([*TRACAB, "tracab_raw.json"])
+    (folder / "tracab_raw.dat.gz").write_bytes(gzip.compress((folder / TRACAB[0]).read_bytes()))
+    first, second = (source.load().frames for source in find_matches(folder))
+    assert first.x.equals(second.x)
+    with pytest.raises(InputError, match=r"could be tracab_meta\.xml or tracab_meta_4\.xml"):
+        load_match(download(["tracab_meta_4.xml"]) / TRACAB[0])
 
 
 def test_missing_metadata_and_entities_are_refused(download):
