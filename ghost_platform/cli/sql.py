@@ -25,6 +25,7 @@ def sql(query: str, as_csv: bool, warehouse: Path) -> None:
     """
     import duckdb
     import pandas as pd
+    from pyarrow.types import is_integer
 
     from ghost_platform.reports.spreadsheet import defuse_formulas
     from ghost_platform.storage.catalog import connect, refresh_catalog
@@ -45,7 +46,10 @@ def sql(query: str, as_csv: bool, warehouse: Path) -> None:
             batches = result.to_arrow_reader(CSV_BATCH_ROWS)
             defuse_formulas(pd.DataFrame(columns=result.columns)).to_csv(sys.stdout, index=False)
             for batch in batches:
-                rows = batch.to_pandas(integer_object_nulls=True)
+                # NumPy's integers would become floats beside a null.
+                rows = batch.to_pandas(
+                    types_mapper=lambda kind: pd.ArrowDtype(kind) if is_integer(kind) else None
+                )
                 defuse_formulas(rows).to_csv(sys.stdout, index=False, header=False)
     except duckdb.Error as error:
         raise InputError(str(error)) from error

@@ -172,6 +172,7 @@ def _publish(study: Study, registry: Registry, variant: str, settings: KeeperSet
             data_version=study.facts["data_version"],
             figures=_figures(study, variant),
             credit=settings.credit,
+            run_settings=study.settings,
         )
         receipt = {"version": made.version, "run_url": made.run_url}
         receipt |= {"summary": made.decision.summary, "warnings": made.decision.warnings}

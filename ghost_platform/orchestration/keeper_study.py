@@ -82,6 +82,10 @@ class Study:
         return json.loads((self.folder / "study.json").read_bytes())
 
     @property
+    def settings(self) -> KeeperSettings:
+        return KeeperSettings(**self.facts["settings"])
+
+    @property
     def folds(self) -> dict[str, tuple[str, Fold]]:
         """Each fold to score and its variant, by label."""
         folds = [(variant, Fold(f["column"], tuple(f["held_out"]))) for variant, f in self.facts["folds"]]
@@ -99,7 +103,7 @@ class Study:
         variant, fold = self.folds[label]
 
         def score(folder: Path) -> None:
-            settings = KeeperSettings(**self.facts["settings"]).for_model(variant)
+            settings = self.settings.for_model(variant)
             folder.mkdir()
             validate_fold(self.rows(), fold, settings, folder / "model", variant).to_parquet(
                 folder / "scores.parquet"
@@ -118,7 +122,7 @@ class Study:
     def fitted(self, variant: str) -> Path:
         """The folder of a variant's model, which is fitted now if it has not been."""
         label = self.fit_label(variant)
-        settings = KeeperSettings(**self.facts["settings"]).for_model(label)
+        settings = self.settings.for_model(label)
         return self.make(label, lambda folder: KeeperModel(settings).fit(self.rows()).save(folder))
 
     def fold_of(self, rows: pd.DataFrame) -> pd.Series:

@@ -73,7 +73,7 @@ class Warehouse:
     def is_built(self, target: Path, key: str) -> bool:
         return target.exists() and _key_file(target).exists() and _key_file(target).read_text() == key
 
-    def publish(self, table: Table, part: str, rows: pd.DataFrame, key: str, **notes: Any) -> None:
+    def publish(self, table: Table, part: str, rows: pd.DataFrame, /, key: str, **notes: Any) -> None:
         """Validate `rows`, then make them the table's `part` in one step. `notes` go into its stamp."""
         self.publish_together(part, key, [(table, rows, notes)])
 

@@ -44,8 +44,9 @@ def tick(warehouse, name, cursor=None):
     definitions = build_definitions(Warehouse(warehouse))
     with open_instance(Warehouse(warehouse)) as instance:
         arguments = {"instance": instance, "repository_def": definitions.get_repository_def()}
+        arguments["resources"] = {"warehouse": Warehouse(warehouse)}
         if name == "match_arrival":
-            context = dg.build_sensor_context(cursor=cursor, **arguments)
+            context = dg.build_sensor_context(cursor=cursor, instance_ref=instance.get_ref(), **arguments)
             return definitions.resolve_sensor_def(name).evaluate_tick(context)
         return definitions.resolve_schedule_def(name).evaluate_tick(dg.build_schedule_context(**arguments))
 
