@@ -220,3 +220,14 @@ def test_event_types_may_be_spelt_freely_and_other_types_are_reported(clean):
 def test_a_goal_must_belong_to_a_team_on_the_pitch(teams):
     with pytest.raises(InputError, match=r"row 1: team_id .* expected 1 or 2"):
         build(scene(), EVENTS.assign(team_id=teams))
+
+
+@pytest.mark.parametrize(
+    ("rows", "n_keepers"),
+    [("is_ball", 0), ("not is_ball", 2), ("team_id != 2", 1), ("not is_goalkeeper", 0), ("index == 0", 1)],
+)
+def test_any_part_of_a_match_is_a_valid_match(rows, n_keepers):
+    raw = scene().query(rows)
+    match = build(raw)
+    assert len(Frames.validate(match.frames)) == len(raw)
+    assert measures(match)["keepers"] == n_keepers
