@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import njit, types, uint64
-from numba.extending import intrinsic
 from numpy.typing import ArrayLike
 
-from ghost_platform.density.lanes import WIDTH, aligned_zeros, at_most, load, splat, store, where
+from ghost_platform.density.lanes import WIDTH, aligned_zeros, at_most, intrinsic, load, splat, store, where
 from ghost_platform.density.rfcde import RFCDE
 from ghost_platform.density.trees import LEAF
 
@@ -90,8 +89,8 @@ def _descend(
         top, stack[0, 0], stack[0, 1] = 0, root, 0
         for page in range(n_pages):
             pages[0, page] = all_pages[page]
-        for word in range(n_words):
-            words[0, word] = all_words[word]
+        for index in range(n_words):
+            words[0, index] = all_words[index]
         while top >= 0:
             node, layer = uint64(stack[top, 0]), stack[top, 1]
             while True:
@@ -148,7 +147,7 @@ def _leaf_means(members: np.ndarray, start: int, stop: int, terms: np.ndarray) -
 
 
 @njit(nogil=True, cache=True, forceinline=True)
-def _bits_at_most(values: np.ndarray, block: int, threshold: float) -> int:
+def _bits_at_most(values: np.ndarray, block: Any, threshold: np.float32) -> np.uint64:
     """A bit for each of a block's 64 values."""
     bits = uint64(0)
     for group in range(_GROUPS):
@@ -159,7 +158,7 @@ def _bits_at_most(values: np.ndarray, block: int, threshold: float) -> int:
 
 
 @njit(nogil=True, cache=True, forceinline=True)
-def _add_to_rows(sums: np.ndarray, block: int, rows: int, value: float) -> None:
+def _add_to_rows(sums: np.ndarray, block: Any, rows: int, value: float) -> None:
     for group in range(_GROUPS):
         at = np.int64(block) * _GROUPS + group
         store(sums, at, where(rows >> uint64(group * WIDTH), load(sums, at) + splat(value), load(sums, at)))

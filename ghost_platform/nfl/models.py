@@ -22,6 +22,9 @@ FIELD_X, FIELD_Y = np.arange(-10.0, 111), np.arange(-28.0, 29)
 _OFFSETS = np.arange(-30.0, 31)
 # Added to densities, so that a grid on which every kernel has died out is uniform and not empty.
 FLOOR = 1e-20
+# The forest picks its bandwidth by CDE loss, which heeds the peak. That leaves holes in the ghost's long
+# tails: a wider kernel has the lower cross-entropy, and a 90% region that covers more nearly 90%.
+_GHOST_WIDENING = 1.5
 _ARTIFACT_KIND = "nfl"
 
 
@@ -111,7 +114,9 @@ class GhostModel(CatchModel):
 
     def fit(self, catches: pd.DataFrame) -> Self:
         self.donors = catches[DONOR_COLUMNS]
-        return super().fit(catches)
+        super().fit(catches)
+        self.forest.bandwidth_ = _GHOST_WIDENING * self.forest.bandwidth_
+        return self
 
     def _parts(self) -> dict[str, dict[str, np.ndarray]]:
         return super()._parts() | {"donors": {name: self.donors[name].to_numpy() for name in DONOR_COLUMNS}}

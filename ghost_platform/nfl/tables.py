@@ -9,7 +9,7 @@ from ghost_platform.storage.tables import Table
 
 Column = tuple[type, Any]
 _ANGLE = {"ge": 0, "le": 180}
-_FEATURES: dict[str, tuple[str, dict[str, float]]] = {
+_FEATURES: dict[str, tuple[str, dict[str, int]]] = {
     "x_adj": ("Yards from the target goal line", {}),
     "y_adj": ("Yards from the middle of the field, positive on the offence's left", {}),
     "dir_endzone": ("Degrees between his movement and the way to the end zone", _ANGLE),

@@ -27,6 +27,9 @@ _COLUMNS = {
 }
 LAST_WEEK = 18
 _OPTIONAL = ("players", "targetedReceiver")
+_CSV = """
+    $path, header = true, all_varchar = true, nullstr = ['', ' ', 'NA', ' NA'], quote = '"', escape = '"'
+"""
 _WEEK_FILE = re.compile(r"week(\d+)\.csv")
 # A simulated season says so in a file of this name, so that it is never taken for a real one.
 SIMULATED_MARKER = "SIMULATED.txt"
@@ -169,29 +172,31 @@ def _load(database: duckdb.DuckDBPyConnection, table: str, path: Path) -> None:
     )
     if table in _OPTIONAL and not path.is_file():
         return
-    source = "read_csv($path, header = true, all_varchar = true, nullstr = ['', 'NA'], quote = '\"'"
     parameters = {"path": glob.escape(str(path))}
+    cleaned = [f"nullif(trim({name}), '')" if kind == _TEXT else name for name, kind in columns.items()]
+    key = list(columns)[:2]
     try:
-        header = database.execute(f"DESCRIBE FROM {source}, ignore_errors = true)", parameters).fetchall()
-        if missing := [name for name in columns if name not in {column[0] for column in header}]:
-            raise InputError(
-                f"{path} lacks the columns {', '.join(missing)} of the Big Data Bowl 2021 layout."
-            )
+        header = database.execute(f"DESCRIBE FROM read_csv({_CSV}, ignore_errors = true)", parameters)
+        present = {column[0].lower() for column in header.fetchall()}
+        if missing := ", ".join(name for name in columns if name.lower() not in present):
+            raise InputError(f"{path} lacks the columns {missing}: its first line must name them.")
         # Repeated tracking rows are dropped later, among the few that are kept.
         select = "SELECT" if table == "tracking" else "SELECT DISTINCT"
         database.execute(
-            f"INSERT INTO {table} {select} {', '.join(columns)} FROM {source}, types = $types) "
-            f"WHERE coalesce({', '.join(f'{name}::VARCHAR' for name in list(columns)[:2])}) IS NOT NULL",
+            f"INSERT INTO {table} {select} {', '.join(cleaned)} FROM read_csv({_CSV}, types = $types) "
+            f"WHERE {' OR '.join(f'{name} IS NOT NULL' for name in key)}",
             parameters | {"types": columns},
         )
+    except duckdb.BinderException as error:
+        # The header has the columns, so DuckDB has fallen back on reading each line as one.
+        raise InputError(f"{path} cannot be read: its lines differ in their number of fields.") from error
     except duckdb.Error as error:
         cause = str(error).split("\n\n")[0].split("Possible")[0]
         raise InputError(f"{path} cannot be read. {' '.join(cause.split())}") from error
     for condition, fault in _FAULTS.get(table, []):
         clause = "QUALIFY" if " OVER " in condition else "WHERE"
         if row := database.execute(f"FROM {table} {clause} {condition} LIMIT 1").fetchone():
-            key = ", ".join(f"{name} {value}" for name, value in zip(list(columns)[:2], row, strict=False))
-            raise InputError(f"{path}: the row with {key} {fault}.")
+            raise InputError(f"{path}: the row with {key[0]} {row[0]} and {key[1]} {row[1]} {fault}.")
 
 
 def _check_games(database: duckdb.DuckDBPyConnection, path: Path, week: int) -> None:

@@ -1,7 +1,5 @@
 """Draws one catch as the paper's Figures 2 to 4 do, with the offence running to the right."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -26,10 +24,8 @@ _ARROW_SECONDS = 0.4
 def draw_play(warehouse: Warehouse, game_id: int, play_id: int) -> Figure:
     """The picture of a catch that the warehouse has valued."""
 
-    def rows(table: Table, weeks: Iterable[str] | None = None) -> pd.DataFrame:
-        found = warehouse.read(
-            table, [week for week in weeks or [] if warehouse.stamp(table, week)] if weeks else None
-        )
+    def rows(table: Table, week: str | None = None) -> pd.DataFrame:
+        found = warehouse.read(table, [part for part in warehouse.stamps(table) if week in (None, part)])
         return found[(found["game_id"] == game_id) & (found["play_id"] == play_id)]
 
     name, listed = f"Play {play_id} of game {game_id}", rows(tables.PLAYS)
@@ -37,7 +33,7 @@ def draw_play(warehouse: Warehouse, game_id: int, play_id: int) -> Figure:
         raise InputError(f"{name} is not in {warehouse.root}. The table nfl_play_values lists the catches.")
     if pd.notna(reason := listed["excluded"].iloc[0]):
         raise InputError(f"{name} has no picture, because it was left out: {reason}.")
-    week = [str(listed["week"].iloc[0])]
+    week = str(listed["week"].iloc[0])
     parts = [
         listed,
         *(rows(table, week) for table in (tables.CATCHES, tables.PLAY_VALUES, tables.PLAY_SURFACES)),
@@ -49,7 +45,7 @@ def draw_play(warehouse: Warehouse, game_id: int, play_id: int) -> Figure:
 
 
 def _figure(play: dict, players: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(13, 5.9), layout="constrained")
+    figure = Figure(figsize=(12.5, 6.2), layout="constrained")
     (run, place, worth), (gains, *bars) = figure.subplots(2, 3, height_ratios=[4, 1])
     reach = max(_LEAST_REACH, abs(play["cell_x_adj"] - play["rec_x_adj"]).max() + 1.5)
     _field(run, play, players, max(reach, 14), "How far will he run?", ahead=0.4)
@@ -61,15 +57,17 @@ def _figure(play: dict, players: pd.DataFrame) -> Figure:
     edges = (np.append(axis, axis[-1] + 1) - 0.5 for axis in (grid.columns, grid.index))
     mesh = place.pcolormesh(*edges, grid, cmap="Greens", vmin=0, zorder=1)
     _colour_bar(bars[0], mesh, "the ghost's probability of each square yard").xaxis.set_major_formatter(
-        PercentFormatter(1)
+        "{x:.1%}"
     )
 
-    _field(worth, play, players, reach, "What is each spot worth to the offence?")
+    _field(worth, play, players, reach, "What is each spot worth?")
     sizes = (130 / reach) ** 2 * (0.06 + cells["probability"] / cells["probability"].max())
     dots = worth.scatter(
         cells["x_adj"], cells["y_adj"], sizes, play["cell_epv"], cmap="cividis", lw=0, zorder=2
     )
-    _colour_bar(bars[1], dots, "expected value with the ghost there;\nlarger dots are likelier spots")
+    _colour_bar(
+        bars[1], dots, "the offence's expected value with the ghost there;\nlarger dots are likelier spots"
+    )
 
     figure.legend(*run.get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)
     figure.suptitle(_headline(play), parse_math=False)

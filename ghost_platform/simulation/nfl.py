@@ -120,7 +120,7 @@ def _describe(
         yardlineSide=pd.Series(_abbreviations(side)).where(plays.yards_to_goal != 50),
         yardlineNumber=np.minimum(plays.yards_to_goal, 100 - plays.yards_to_goal),
         gameClock=(listed["clock"] + ":00").where(random.random(n) > 0.03),
-        penaltyCodes=np.where(random.random(n) < 0.04, "DH", None),
+        penaltyCodes=pd.Series("DH", listed.index).where(random.random(n) < 0.04),
         passResult=result,
         epa=(epa + random.normal(0, 0.3, n)).round(4),
         targetNflId=target["nflId"].astype("Int64").where((result != "S") & (random.random(n) > 0.01)),

@@ -58,15 +58,15 @@ def simulate_plays(room: np.ndarray, random: np.random.Generator) -> Plays:
     yards_to_go = np.minimum(np.where(down == 1, 10, random.integers(1, 14, n)), yards_to_goal)
     scrimmage = GOAL_LINE_X - yards_to_goal + 1j * (FIELD_WIDTH / 2 + random.uniform(-3, 3, n))
     air_yards = np.minimum(random.gamma(2.2, 4.6, n) - 4.5, yards_to_goal + 6)
-    caught_at = scrimmage.real + air_yards + 1j * FIELD_WIDTH * random.beta(1.7, 1.7, n)
+    caught_at = scrimmage.real + air_yards + 1j * FIELD_WIDTH * random.beta(2.6, 2.6, n)
     receiver = random.integers(1, len(OFFENSE), n)
 
     spots = np.empty((n, 4, BALL + 1), complex)
     spots[:, SNAP] = scrimmage[:, None] + _FORMATION
     spots[:, CATCH] = caught_at[:, None] + _polar(2 + random.gamma(4, 4, (n, BALL + 1)), random)
-    spots[:, CATCH, 0] = scrimmage - 7 + _polar(random.gamma(2, 0.8, n), random)
+    spots[:, CATCH, 0] = scrimmage - 6 + _polar(random.gamma(2, 0.8, n), random)
     spots[play, CATCH, receiver] = caught_at
-    nearest, offsets = _coverage(air_yards, room, random)
+    nearest, offsets = _coverage(air_yards, caught_at.imag, room, random)
     spots[:, CATCH, len(OFFENSE) : BALL] = caught_at[:, None] + offsets
     spots[:, CATCH] = _near_field(spots[:, CATCH])
 
@@ -91,17 +91,21 @@ def simulate_plays(room: np.ndarray, random: np.random.Generator) -> Plays:
 
 
 def _coverage(
-    air_yards: np.ndarray, room: np.ndarray, random: np.random.Generator
+    air_yards: np.ndarray, across: np.ndarray, room: np.ndarray, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The nearest defender's index in POSITIONS, and every defender's offset from the receiver."""
     n, n_defenders = room.shape
     ranks = random.permuted(np.tile(np.arange(n_defenders), (n, 1)), axis=1)
     nearest = ranks.argmin(axis=1)
-    usual = 1.4 + 3 * np.exp(-air_yards.clip(-3) / 7)
+    usual = 0.9 + 4.1 * np.exp(-air_yards.clip(-3) / 7)
     gaps = random.gamma(2.2, 2.2, (n, n_defenders))
-    gaps[:, 0] = usual * (room * _POSITION_ROOM)[np.arange(n), nearest] * random.gamma(1.8, 1 / 1.8, n)
+    gaps[:, 0] = usual * (room * _POSITION_ROOM)[np.arange(n), nearest] * random.gamma(2.8, 1 / 2.8, n)
     distances = np.take_along_axis(0.1 + (gaps * [1, 1, *[0.6] * (n_defenders - 2)]).cumsum(axis=1), ranks, 1)
-    return len(OFFENSE) + nearest, distances * _turned(1.0, (n, n_defenders), random)
+    # They come up to meet a short pass and trail a deep one, keeping to the inside of the field.
+    lean = (2.5 * np.tanh((13 - air_yards) / 8) + 4j * (0.5 - across / FIELD_WIDTH))[:, None]
+    return len(OFFENSE) + nearest, distances * np.exp(
+        1j * random.vonmises(np.angle(lean), abs(lean), room.shape)
+    )
 
 
 def _yards_after_catch(

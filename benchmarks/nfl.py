@@ -1,0 +1,61 @@
+"""A simulated season of the paper's size, from 17 tracking files to the page: time, memory, and accuracy.
+
+`python -m benchmarks.nfl [DIR]` keeps the season in DIR, so that a second run need not simulate it again.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.timing import in_new_process, print_table
+from ghost_platform.nfl import tables
+from ghost_platform.nfl.settings import NflSettings
+from ghost_platform.simulation.nfl import TRUTH_FILE, write_season
+from ghost_platform.simulation.nfl_settings import NflSeasonSettings
+from ghost_platform.storage.warehouse import Warehouse
+
+
+def run(folder: Path, root: Path) -> None:
+    from ghost_platform.orchestration.nfl_run import run_nfl
+
+    if failures := run_nfl(Warehouse(root), folder, NflSettings()).failures:
+        raise SystemExit(failures[0])
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, root = Path(sys.argv[1] if sys.argv[1:] else f"{scratch}/season"), Path(scratch, "warehouse")
+        if not (folder / TRUTH_FILE).exists():
+            write_season(folder, NflSeasonSettings())
+        whole, peak_gb = in_new_process(run, folder, root)
+        again, _ = in_new_process(run, folder, root)
+        warehouse = Warehouse(root)
+        valuation = sum(
+            stamp.notes["valuation_seconds"] for stamp in warehouse.stamps(tables.PLAY_VALUES).values()
+        )
+        cells = warehouse.read(tables.PLAY_SURFACES)["cell_epv"].map(len)
+        players = warehouse.read(tables.PLAYERS).set_index("defender_id")
+        room = np.log(pd.read_csv(folder / TRUTH_FILE, index_col="nflId")["room"])
+        print_table(
+            ["simulated season, default settings", "value"],
+            [
+                ["tracking files (GB)", sum(path.stat().st_size for path in folder.glob("week*.csv")) / 1e9],
+                ["catches", len(cells)],
+                ["ghost rows (millions)", cells.sum() * NflSettings().draws / 1e6],
+                ["valuation, fits excluded (s)", valuation],
+                ["whole run (s)", whole],
+                ["whole run, peak memory (GB)", peak_gb],
+                ["a second run, with nothing new (s)", again],
+                ["correlation of adjusted δ with planted skill", room.corr(players["adjusted_delta"])],
+                ["league mean of δ", warehouse.read(tables.PLAY_VALUES)["delta"].mean()],
+            ],
+        )
+        shown = ["target", "features", "log_loss", "cde_loss", "cover_90", "mean_error_yd"]
+        print_table(shown, warehouse.read(tables.FEATURE_COMPARISON)[shown].itertuples(index=False))
+
+
+if __name__ == "__main__":
+    main()

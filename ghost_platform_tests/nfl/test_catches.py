@@ -1,0 +1,214 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ghost_platform.errors import InputError
+from ghost_platform.nfl import tables
+from ghost_platform.nfl.catches import extract_catches
+from ghost_platform.nfl.features import NEIGHBOURS, feature_names
+from ghost_platform.providers.big_data_bowl import find_weeks, read_week
+
+QB, RECEIVER, DEFENDER = 1, 2, 3
+RELEASE, CATCH, END = 30, 40, 48
+EVENTS = {RELEASE: "pass_forward", CATCH: "pass_outcome_caught", END: "out_of_bounds"}
+
+
+def row(frame, player, x, y, s=1.0, o=0.0, direction=0.0):
+    team, position = {None: ("football", None), QB: ("away", "QB"), RECEIVER: ("away", "WR")}.get(
+        player, ("home", "CB")
+    )
+    return {
+        "time": f"2018-09-07T01:07:{frame:02d}.000Z",
+        "x": x,
+        "y": y,
+        "s": s,
+        "o": o,
+        "dir": direction,
+        "event": EVENTS.get(frame, "None"),
+        "nflId": player,
+        "displayName": f"Player {player}",
+        "position": position,
+        "frameId": frame,
+        "team": team,
+        "gameId": 7,
+        "playId": 75,
+        "playDirection": "left",
+    }
+
+
+def example():
+    """The authors' worked example: a leftward play, 1st and 15 from the offence's own 20."""
+    return pd.DataFrame(
+        [
+            row(RELEASE, QB, 96.43, 26.78, 0.84, 356.40, 333.39),
+            row(RELEASE, RECEIVER, 80.69, 44.91, 3.11, 155.11, 297.88),
+            row(RELEASE, None, 96.0, 27.0),
+            row(CATCH, QB, 96.0, 27.0),
+            row(CATCH, RECEIVER, 81.48, 50.13, 4.93, 326.77, 358.86),
+            row(CATCH, DEFENDER, 81.74, 49.08, 7.94, 0.01, 347.39),
+            row(CATCH, None, 81.6, 49.5),
+            row(END, RECEIVER, 80.09, 54.09, 7.26, 334.19, 334.41),
+        ]
+    )
+
+
+def write(folder, tracking, **changes):
+    play = {
+        "gameId": 7,
+        "playId": 75,
+        "playDescription": '(:35) Pass, "short" right.',
+        "quarter": 1,
+        "down": 1,
+        "yardsToGo": 15,
+        "possessionTeam": "AAA",
+        "yardlineSide": "AAA",
+        "yardlineNumber": 20,
+        "gameClock": "14:52:00",
+        "penaltyCodes": None,
+        "passResult": "C",
+        "epa": 0.26,
+    }
+    folder.mkdir(exist_ok=True)
+    pd.DataFrame([play | changes]).to_csv(folder / "plays.csv", index=False)
+    (folder / "games.csv").write_text(
+        "gameId,gameDate,homeTeamAbbr,visitorTeamAbbr,week\n7,09/06/2018,HHH,AAA,1\n"
+    )
+    tracking.to_csv(folder / "week1.csv", index=False, na_rep="NA")
+    return folder
+
+
+def extract(folder, tracking, **changes):
+    made = extract_catches(read_week(write(folder, tracking, **changes), 1))
+    for table, rows in zip((tables.PLAYS, tables.CATCHES, tables.POSITIONS), made, strict=True):
+        table.validate(rows)
+    return made
+
+
+def test_the_worked_example(tmp_path):
+    catch = extract(tmp_path / "odd [name]*", example()).catches.iloc[0]
+    expected = {
+        "yac": 1.39,
+        "rec_x_adj": 71.48,
+        "rec_y_adj": -23.463,
+        "rec_dir_endzone": 88.86,
+        "rec_o_endzone": 56.77,
+        "rec_x_adj_from_first_down": 6.48,
+        "qb_x_adj_change": -15.74,
+        "qb_dist_to_rec": 24.009,
+        "qb_s": 0.84,
+        "def1_x_adj_change": -0.26,
+        "def1_dist_to_rec": 1.082,
+        "def1_dir_wrt_rec_diff": 1.30,
+        "def1_o_wrt_rec_diff": 13.92,
+        "half_seconds": 1792,
+    }
+    assert catch[list(expected)].to_dict() == pytest.approx(expected, abs=0.005)
+    assert (catch["defense"], catch["defender"], catch["simulated"]) == ("HHH", "Player 3", False)
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 1000))
+def test_a_play_has_the_same_features_in_both_directions(tmp_path_factory, seed):
+    random = np.random.default_rng(seed)
+    left = pd.concat([example(), pd.DataFrame([row(CATCH, 4, *random.uniform(20, 50, 2))])])
+    left[["o", "dir"]] = random.uniform(0, 360, (len(left), 2))
+    right = left.assign(x=120 - left["x"], y=160 / 3 - left["y"], playDirection="right")
+    right[["o", "dir"]] = (left[["o", "dir"]] + 180) % 360
+    pd.testing.assert_frame_equal(
+        *(extract(tmp_path_factory.mktemp("play"), t).catches for t in (left, right))
+    )
+
+
+def untagged(frame):
+    return lambda rows: rows.assign(event=rows["event"].mask(rows["frameId"] == frame, "None"))
+
+
+@pytest.mark.parametrize(
+    ("reason", "edit", "changes"),
+    [
+        ("not_completed", None, {"passResult": "I"}),
+        ("penalty", None, {"penaltyCodes": "DH"}),
+        ("no_game_state", None, {"yardlineSide": None}),
+        ("no_catch", untagged(CATCH), {}),
+        ("no_release", untagged(RELEASE), {}),
+        ("no_receiver", lambda rows: rows[rows["team"] != "football"], {}),
+        ("end_zone", lambda rows: rows.assign(x=rows["x"] - 72), {}),
+        ("no_end", untagged(END), {}),
+        ("no_quarterback", lambda rows: rows[rows["nflId"] != QB], {}),
+        ("no_defender", lambda rows: rows[rows["nflId"] != DEFENDER], {}),
+        ("missing_features", lambda rows: rows.assign(o=rows["o"].mask(rows["nflId"] == DEFENDER)), {}),
+    ],
+)
+def test_each_exclusion_has_its_reason(tmp_path, reason, edit, changes):
+    made = extract(tmp_path, edit(example()) if edit else example(), **changes)
+    assert made.plays["excluded"].tolist() == [reason]
+    assert made.catches.empty
+
+
+def test_repeated_rows_and_tags_change_nothing(tmp_path):
+    later = [row(frame + 1, RECEIVER, 50, 20) | {"event": event} for frame, event in EVENTS.items()]
+    arrival = row(CATCH - 2, RECEIVER, 50, 20) | {"event": "pass_arrived"}
+    repeated = example().assign(time="2018-09-07T01:09:00.000Z", x=50)
+    messy = pd.concat([repeated, example(), example(), pd.DataFrame([*later, arrival])])
+    pd.testing.assert_frame_equal(extract(tmp_path, messy).catches, extract(tmp_path, example()).catches)
+
+
+def test_the_arrival_stands_in_for_a_missing_catch_tag(tmp_path):
+    rows = example().replace("pass_outcome_caught", "pass_arrived")
+    assert extract(tmp_path, rows).catches["yac"].tolist() == pytest.approx([1.39])
+
+
+def test_the_target_beats_the_player_nearest_the_ball(tmp_path):
+    teammate = [row(frame, 9, 81.6, 49.5) | {"team": "away", "position": "TE"} for frame in EVENTS]
+    rows = pd.concat([example(), pd.DataFrame(teammate)])
+    assert extract(tmp_path, rows).catches["receiver_id"].tolist() == [9]
+    (tmp_path / "targetedReceiver.csv").write_text(f"gameId,playId,targetNflId\n7,75,{RECEIVER}\n")
+    catch = extract(tmp_path, rows).catches.iloc[0]
+    assert (catch["receiver_id"], catch["off1_x_adj"]) == (RECEIVER, pytest.approx(71.6))
+
+
+def test_midfield_and_an_empty_clock(tmp_path):
+    changes = {"yardlineSide": None, "yardlineNumber": 50, "gameClock": None, "quarter": 4}
+    catch = extract(tmp_path, example(), **changes).catches.iloc[0]
+    assert (catch["yards_to_goal"], catch["half_seconds"]) == (50, 35)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda text: text.replace("playDirection", "way"), "lacks the columns playDirection"),
+        (lambda text: text.replace("81.48", "abc"), "abc"),
+        (lambda text: text[:-20], "cannot be read"),
+        (lambda text: "", "lacks the columns"),
+        (lambda text: text.splitlines()[0], "tracks none"),
+        (lambda text: text.replace(",left", ",up"), "playDirection of left or right"),
+        (lambda text: text.replace(",7,75,", ",8,75,"), "game 8, which games.csv does not list"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_fault(tmp_path, edit, message):
+    path = write(tmp_path, example()) / "week1.csv"
+    path.write_text(edit(path.read_text()))
+    with pytest.raises(InputError, match=rf"week1\.csv.*{message}"):
+        read_week(tmp_path, 1)
+
+
+def test_a_folder_without_the_files_says_which_are_missing(tmp_path):
+    with pytest.raises(InputError, match=r"games\.csv, plays\.csv, week1\.csv"):
+        find_weeks(tmp_path)
+
+
+def test_simulated_catches_resemble_real_ones(catches):
+    real = {
+        "yac": (-0.5, 3.0, 12.7),
+        "def1_dist_to_rec": (0.7, 2.7, 7.6),
+        "def2_dist_to_rec": (3.5, 7.9, 13.8),
+        "def1_s": (3.0, 5.6, 8.0),
+    }
+    for name, percentiles in real.items():
+        assert catches[name].quantile([0.1, 0.5, 0.9]).tolist() == pytest.approx(
+            percentiles, rel=0.15, abs=0.7
+        )
+    assert catches[feature_names(*NEIGHBOURS)].notna().all(axis=None)
+    assert catches["simulated"].all()

@@ -1,0 +1,147 @@
+import shutil
+
+import dagster as dg
+import duckdb
+import pytest
+from click.testing import CliRunner
+
+from ghost_platform.api.nfl import nfl_model, plot_play
+from ghost_platform.cli import main
+from ghost_platform.nfl import tables
+from ghost_platform.orchestration.definitions import build_definitions
+from ghost_platform.orchestration.instance import open_instance
+from ghost_platform.orchestration.resources import registry_of
+from ghost_platform.storage.warehouse import Warehouse
+
+SMALL = ["--n-trees", 10, "--comparison-trees", 4, "--draws", 8]
+MODELS = ("nfl-yac", "nfl-ghost")
+
+
+def ghost(*arguments):
+    return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+
+
+def run(folder, *options):
+    return ghost("nfl", "run", folder / "data", "--warehouse", folder / "warehouse", *SMALL, *options)
+
+
+def written(folder):
+    files = [*(folder / "warehouse").glob("tables/*/*"), *(folder / "warehouse").glob("reports/*")]
+    return {path: path.stat().st_mtime_ns for path in files}
+
+
+def schedule_tick(folder):
+    warehouse = Warehouse(folder / "warehouse")
+    definitions = build_definitions(warehouse)
+    with open_instance(warehouse) as instance:
+        repository, resources = (
+            definitions.get_repository_def(),
+            {"warehouse": definitions.resources["warehouse"]},
+        )
+        with dg.build_schedule_context(instance, resources=resources, repository_def=repository) as context:
+            return definitions.resolve_schedule_def("nfl_retraining").evaluate_tick(context)
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    """Two of three simulated weeks, with a defender whose name is markup."""
+    folder = tmp_path_factory.mktemp("nfl")
+    size = ["--weeks", 3, "--teams", 6, "--plays-per-game", 90, "--tagged-frames-only"]
+    assert ghost("simulate", "nfl", folder / "data", *size).exit_code == 0
+    (folder / "data" / "week3.csv").rename(folder / "week3.csv")
+    players = folder / "data" / "players.csv"
+    players.write_text(players.read_text().replace("Player 0", "<script>$\\x$ "))
+    result = run(folder)
+    assert result.exit_code == 0, result.output
+    return folder
+
+
+@pytest.fixture
+def folder(first_run, tmp_path):
+    return shutil.copytree(first_run, tmp_path / "copy")
+
+
+def test_a_run_publishes_tables_models_and_the_page(first_run):
+    warehouse = Warehouse(first_run / "warehouse")
+    with duckdb.connect(warehouse.root / "ghost.duckdb", read_only=True) as catalog:
+        counts = catalog.execute(
+            "SELECT (SELECT count(*) FROM nfl_catches), (SELECT count(delta) FROM nfl_play_values), "
+            "(SELECT sum(plays) FROM nfl_players), (SELECT count(*) FROM nfl_plays WHERE excluded IS NULL)"
+        ).fetchall()[0]
+    assert len(set(counts)) == 1
+    assert counts[0] > 200
+    comparison = warehouse.read(tables.FEATURE_COMPARISON).set_index(["target", "features"])["log_loss"]
+    assert len(comparison) == 11
+    assert comparison["offset", "rec + qb"] < comparison["absolute", "rec + qb"]
+    for name in MODELS:
+        assert nfl_model(name, warehouse.root).metadata["training_catches"] == counts[0]
+    page = (warehouse.reports / "nfl.html").read_text(encoding="utf-8")
+    assert "<b>simulated</b>" in page
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+
+
+def test_mlflow_loads_the_models_without_pickle(first_run, monkeypatch):
+    import mlflow
+
+    monkeypatch.setenv("MLFLOW_ALLOW_PICKLE_DESERIALIZATION", "false")
+    warehouse = Warehouse(first_run / "warehouse")
+    rows, model = warehouse.read(tables.CATCHES).head(4), nfl_model("nfl-ghost", warehouse.root)
+    served = mlflow.pyfunc.load_model(registry_of(warehouse).champion("nfl-ghost").source)
+    assert served.predict(rows[model.features]).to_numpy() == pytest.approx(model.predict(rows))
+
+
+def test_any_catch_can_be_drawn_and_other_plays_say_why_not(first_run, tmp_path):
+    root = first_run / "warehouse"
+    plays = Warehouse(root).read(tables.PLAYS).fillna({"excluded": "caught"}).groupby("excluded").first()
+    caught, dropped = (plays.loc[reason, ["game_id", "play_id"]] for reason in ("caught", "not_completed"))
+    assert ghost("nfl", "play", *caught, "--warehouse", root, "--out", tmp_path / "play.png").exit_code == 0
+    assert (tmp_path / "play.png").read_bytes().startswith(b"\x89PNG")
+    assert "SIMULATED" in plot_play(*caught, warehouse=root).get_suptitle()
+    for play, message in ((dropped, "not_completed"), ((1, 1), "is not in")):
+        result = ghost("nfl", "play", *play, "--warehouse", root, "--out", tmp_path / "no.png")
+        assert (result.exit_code, message in result.output) == (1, True)
+
+
+def test_a_bad_week_is_reported_and_nothing_is_lost_or_done_again(folder):
+    before = written(folder)
+    week = folder / "data" / "week2.csv"
+    week.write_text(week.read_text()[:-25])
+    result = run(folder)
+    assert result.exit_code == 1
+    assert "week2.csv cannot be read" in result.output
+    assert written(folder) == before
+    assert [len(registry_of(Warehouse(folder / "warehouse")).versions(name)) for name in MODELS] == [1, 1]
+
+
+def test_a_new_week_is_backfilled_then_learned_by_the_schedule(folder):
+    warehouse = Warehouse(folder / "warehouse")
+    warehouse.remember("nfl_source", {"data_dir": str(folder / "data")})
+    assert "as they were" in schedule_tick(folder).skip_message
+    (folder / "week3.csv").rename(folder / "data" / "week3.csv")
+    assert run(folder, "--weeks", "3").exit_code == 0
+    assert list(warehouse.stamps(tables.CATCHES)) == ["1", "2", "3"]
+    assert list(warehouse.stamps(tables.PLAY_VALUES)) == ["1", "2"]
+
+    (request,) = schedule_tick(folder).run_requests
+    job = build_definitions(warehouse).resolve_job_def("nfl_season")
+    assert job.execute_in_process(
+        {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}, tags=request.tags
+    ).success
+    assert len(warehouse.read(tables.PLAY_VALUES)) == len(warehouse.read(tables.CATCHES))
+    newest = registry_of(warehouse).find("nfl-ghost", 2)
+    assert "1 week(s) new to the champion" in newest.decision.gates[-1].detail
+
+
+def test_too_few_plays_still_give_the_catches(tmp_path):
+    ghost("simulate", "nfl", tmp_path / "data", "--weeks", 1, "--teams", 2, "--plays-per-game", 12)
+    result = run(tmp_path)
+    assert result.exit_code == 1
+    assert "Too few catches" in result.output
+    assert 0 < len(Warehouse(tmp_path / "warehouse").read(tables.CATCHES)) < 12
+
+
+def test_the_simulator_leaves_real_files_alone(tmp_path):
+    (tmp_path / "week1.csv").write_text("real")
+    assert ghost("simulate", "nfl", tmp_path).exit_code == 1
+    assert (tmp_path / "week1.csv").read_text() == "real"
