@@ -44,7 +44,7 @@ def list_versions(name: str | None, warehouse: Path) -> None:
             metrics = registry.run_data(version).metrics
             lines.append(
                 [
-                    f"{version.number} {' '.join(version.aliases)}".strip(),
+                    _label(version),
                     f"{version.created:%Y-%m-%d}",
                     f"{len(version.training_weeks)} {'simulated' if version.simulated else 'real'}",
                     *(style.format(metrics[key]) if key in metrics else "" for key, style in _LISTED.items()),
@@ -85,7 +85,7 @@ def compare(name: str, versions: tuple[str, ...], warehouse: Path) -> None:
     )
     _print_table(
         name,
-        ["", *(f"{version.number} {' '.join(version.aliases)}".strip() for version in chosen)],
+        ["", *(_label(version) for version in chosen)],
         [line for line in settings if len(set(line[1:])) > 1]
         + [[k, *(score(r.metrics, k) for r in runs)] for k in metrics],
     )
@@ -159,20 +159,26 @@ def _open(warehouse: Path) -> "Registry":
     return registry
 
 
+def _label(version: "Version") -> str:
+    """The number, with the alias that matters most."""
+    aliases = ["champion"] if "champion" in version.aliases else version.aliases
+    return " ".join([str(version.number), *aliases])
+
+
 def _gates(version: "Version") -> str:
     if version.decision is None:
         return "undecided"
     missed = [gate.name for gate in version.decision.gates if not gate.passed]
-    return f"missed {', '.join(missed)}" if missed else "passed"
+    return "\n".join(f"missed {name}" for name in missed) if missed else "passed"
 
 
 def _print_table(title: str, headings: Sequence[str], lines: Sequence[Sequence[str]]) -> None:
     from rich import box
     from rich.console import Console
-    from rich.table import Table
+    from rich.table import Column, Table
 
-    table = Table(*headings, title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD)
+    columns = (Column(heading, overflow="fold") for heading in headings)
+    table = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
     for line in lines:
         table.add_row(*line)
-    table.columns[0].no_wrap = True
     Console(markup=False, emoji=False).print(table)

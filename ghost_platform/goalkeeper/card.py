@@ -43,6 +43,9 @@ _LIMITS = """\
 - The scores hold for new weeks of this data, whose keepers may recur. Another league or tracking system may
   score worse.
 - Each frame is predicted by itself, so a ghost can jitter from one frame to the next."""
+_SNAPSHOT_LIMIT = """
+- It learned only from snapshots, seconds apart. On continuous tracking it widens its densities, and the
+  scores above do not measure that."""
 
 
 def model_name(variant: str) -> str:
@@ -67,7 +70,8 @@ def model_card(
         blocks.append("**Trained and scored on SIMULATED matches. It says nothing about real goalkeepers.**")
     blocks += [
         f"Where a league-average goalkeeper would stand, given {len(MODEL_FEATURES)} features of the "
-        "ball and the outfield players. It never sees the keeper. The answer is a point and a density on "
+        "ball and the outfield players. It never sees the keeper, the clock or the score. "
+        "The answer is a point and a density on "
         f"{' x '.join(map(str, model.grid.shape))} cells of {model.grid.cell_m:g} m, "
         "in goal-relative metres: the goal line is x = 0 and the middle of the goal is y = 34.",
         "The files hold trees, weights and aggregates: no pickle, and no frame of the training data.",
@@ -75,7 +79,7 @@ def model_card(
         *_scores(scores),
         *_exclusions(model, rows),
         "## Limits",
-        _LIMITS,
+        _LIMITS + (_SNAPSHOT_LIMIT if model.metadata["snapshots_only"] else ""),
         "## Rebuild",
         "In a new warehouse, with the matches in `DATA_DIR`:",
         f"    {_command(run_settings or model.settings, variant, credit)}",

@@ -207,7 +207,8 @@ class Registry:
         with self._connection.reading() as client:
             experiment_id = client.get_run(run_id).info.experiment_id
         site = self._connection.address.rstrip("/") if self.tracking_uri.startswith("http") else LOCAL_UI_URL
-        return f"{site}/#/experiments/{experiment_id}/runs/{run_id}"
+        # Without the query, the UI opens on its pages for language models.
+        return f"{site}/#/experiments/{experiment_id}/runs/{run_id}?workflowType=machine_learning"
 
     def _stamp(self) -> str:
         status = self._connection.database.stat()

@@ -46,7 +46,7 @@ def test_a_run_holds_what_it_was_given(registry, publish):
 
     from mlflow import MlflowClient
 
-    client, run_id = MlflowClient(registry.tracking_uri), url.rpartition("/")[2]
+    client, run_id = MlflowClient(registry.tracking_uri), url.rpartition("/")[2].partition("?")[0]
     data = client.get_run(run_id).data
     assert (data.params, data.metrics) == ({"n_trees": "5"}, {"log_loss": 2.5, "weekly/log_loss": 3.0})
     assert [(m.step, m.value) for m in client.get_metric_history(run_id, "weekly/log_loss")] == [
@@ -146,7 +146,8 @@ def test_a_moved_or_copied_store_uses_its_own_files(registry, publish, tmp_path,
     assert not copy.folder.exists()
 
 
-def test_a_kill_after_any_write_is_finished_by_the_next_publish(registry, publish, tmp_path):
+@pytest.mark.parametrize("stride", [3, pytest.param(1, marks=pytest.mark.slow)])
+def test_a_kill_after_any_write_is_finished_by_the_next_publish(registry, publish, tmp_path, stride):
     import sqlalchemy
 
     def publish_until_killed(store, writes):
@@ -160,7 +161,7 @@ def test_a_kill_after_any_write_is_finished_by_the_next_publish(registry, publis
         publish(store, "b")
 
     publish(registry, "a")
-    for writes in itertools.count(1):
+    for writes in itertools.count(1, stride):
         folder = shutil.copytree(registry.folder, tmp_path / str(writes), copy_function=shutil.copyfile)
         child = in_child(lambda: publish_until_killed(Registry(folder), writes))  # noqa: B023
         child.join()
