@@ -1,6 +1,7 @@
 """Where Dagster keeps its state and runs its steps: in the warehouse and in one process, or on a cluster."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -30,10 +31,17 @@ def dagster_home(warehouse: Warehouse) -> Path:
 
 
 def open_instance(warehouse: Warehouse) -> dg.DagsterInstance:
+    name_postgres_driver()
     # Of two processes that create Dagster's tables at the same time, one crashes.
     with warehouse.lock("dagster"):
         # Given again, because Dagster silently misses a dagster.yaml whose path has brackets in it.
         return dg.DagsterInstance.local_temp(str(dagster_home(warehouse)), overrides=_required_settings())
+
+
+def name_postgres_driver() -> None:
+    """SQLAlchemy takes a plain postgresql:// address to mean psycopg 3, on which Dagster's SQL fails."""
+    if url := os.environ.get(POSTGRES_VARIABLE):
+        os.environ[POSTGRES_VARIABLE] = re.sub(r"^postgres(ql)?://", "postgresql+psycopg2://", url)
 
 
 def _required_settings() -> dict[str, Any]:

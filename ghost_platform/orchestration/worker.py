@@ -4,8 +4,9 @@ import os
 
 from dagster_celery.app import app
 
-from ghost_platform.orchestration.instance import BROKER_VARIABLE
+from ghost_platform.orchestration.instance import BROKER_VARIABLE, name_postgres_driver
 
+name_postgres_driver()
 app.conf.update(
     broker_url=os.environ[BROKER_VARIABLE],
     result_backend=os.environ[BROKER_VARIABLE],

@@ -80,7 +80,7 @@ def program(name):
 def cluster(tmp_path):
     """Redis, PostgreSQL and two workers on loopback. Gives the environment that points at them."""
     redis, postgres = free_port(), free_port()
-    database = f"postgresql+psycopg2://ghost@127.0.0.1:{postgres}"
+    database = f"postgresql://ghost@127.0.0.1:{postgres}"
     settings = {
         "GHOST_BROKER_URL": f"redis://127.0.0.1:{redis}/0",
         "GHOST_POSTGRES_URL": f"{database}/dagster",
@@ -88,7 +88,7 @@ def cluster(tmp_path):
     }
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        initdb, server, createdb = (program(name) for name in ("initdb", "postgres", "createdb"))
+        initdb, server, createdb = map(program("initdb").with_name, ["initdb", "postgres", "createdb"])
         # PostgreSQL refuses to run as root.
         owner = {"cwd": folder} | ({"user": "nobody"} if os.geteuid() == 0 else {})
         if "user" in owner:
