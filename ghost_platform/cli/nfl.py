@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ghost_platform.orchestration.runner import Outcome
     from ghost_platform.storage.warehouse import Warehouse
 
-DEMO_SEASON = NflSeasonSettings(weeks=6, teams=8, tagged_frames_only=True)
+DEMO_SEASON = NflSeasonSettings(weeks=8, teams=8, plays_per_game=120, tagged_frames_only=True)
 
 
 @click.group()

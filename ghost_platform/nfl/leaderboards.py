@@ -24,15 +24,14 @@ def player_table(values: pd.DataFrame) -> pd.DataFrame:
     labels = values.sort_values("week").groupby("defender_id")[
         ["defender", "position", "position_group", "defense"]
     ]
-    adjusted = resampled_means(values, ["defender_id"], "adjusted_delta", "game_id")
     players = labels.last().rename(columns={"defense": "team"}).join(_totals(values, "defender_id"))
-    players = players.assign(**_with_interval("adjusted_delta", adjusted))
     return players.sort_values("total_delta").reset_index()
 
 
 def team_table(values: pd.DataFrame, plays: pd.DataFrame) -> pd.DataFrame:
     """Each defence's δ on catches, beside the expected points added against it on all passing plays."""
     epa = plays.groupby("defense")["epa"].agg(passing_plays="count", total_epa="sum", mean_epa="mean")
+    values = values.assign(adjusted_delta=values["delta"] - values["delta"].mean())
     return _totals(values, "defense").join(epa).sort_values("total_delta").rename_axis("team").reset_index()
 
 
@@ -70,8 +69,11 @@ def _totals(values: pd.DataFrame, by: str) -> pd.DataFrame:
         mean_yac=("yac", "mean"),
     )
     means = resampled_means(values, [by], "delta", "game_id")
-    summed = means.mul(totals["plays"], axis=0)
-    return totals.assign(**_with_interval("total_delta", summed), **_with_interval("mean_delta", means))
+    return totals.assign(
+        **_with_interval("total_delta", means.mul(totals["plays"], axis=0)),
+        **_with_interval("mean_delta", means),
+        **_with_interval("adjusted_delta", resampled_means(values, [by], "adjusted_delta", "game_id")),
+    )
 
 
 def _with_interval(name: str, means: pd.DataFrame) -> dict[str, pd.Series]:

@@ -31,7 +31,7 @@ class NflSettings(BaseModel):
     @classmethod
     def quick(cls) -> Self:
         """Small forests, for demos and tests."""
-        return cls(n_trees=60, comparison_trees=20, draws=32)
+        return cls(n_trees=100, comparison_trees=20, draws=32)
 
     def of_forests(self) -> dict[str, Any]:
         """The settings that a fitted model depends on."""

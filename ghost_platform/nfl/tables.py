@@ -195,6 +195,7 @@ TEAMS = _table(
     "One row for each defence: δ on catches, and expected points added on all passing plays.",
     ["team"],
     **_TOTALS,
+    **_estimate("adjusted_delta", "δ for each catch, less the league's mean."),
     passing_plays=_column(int, "Passing plays faced that have the provider's EPA."),
     total_epa=_column(float, "Expected points added by opponents on them."),
     mean_epa=_column(float, "The same for each play.", nullable=True),

@@ -37,7 +37,7 @@ def comparison_figure(comparison: pd.DataFrame, simulated: bool) -> Figure:
                 )
             _finish(axes, label, "")
             axes.margins(y=0.15)
-            axes.locator_params(axis="x", nbins=5)
+            axes.locator_params(axis="x", nbins=4)
         panels[0].invert_yaxis()
         panels[0].set_ylabel(model)
     panels[-1].legend(title="predicts", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))

@@ -206,6 +206,7 @@ def test_tables_add_up_and_relate(values):
     assert teams["total_yac"].sum() == pytest.approx(values["yac"].sum())
     centred = (players["adjusted_delta"] * players["plays"]).groupby(players["position_group"]).sum()
     assert centred.to_dict() == pytest.approx({"cornerback": 0, "linebacker": 0, "safety": 0}, abs=1e-9)
+    assert teams["adjusted_delta"] @ teams["plays"] == pytest.approx(0, abs=1e-9)
     r = leaderboards.relation_table(values, players, teams).set_index("relation")["r"]
     assert r["total δ with total EPA: teams"] == pytest.approx(1)
     assert r["split-half δ: defenders"] > 0.5
