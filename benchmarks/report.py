@@ -75,7 +75,7 @@ def find_habits(minutes: float, seasons: int) -> None:
 
 @click.command()
 @click.option("--minutes", default=90.0, help="Length of the timed match; the seasons' are a third of it.")
-@click.option("--seasons", default=3, help="Seasons with no habits; 0 skips the habits.")
+@click.option("--seasons", default=2, help="Seasons with no habits; 0 skips the habits.")
 def main(minutes: float, seasons: int) -> None:
     time_commands(minutes)
     if seasons:

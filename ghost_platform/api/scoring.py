@@ -16,6 +16,7 @@ from ghost_platform.goalkeeper.smoothing import smooth_grades
 from ghost_platform.goalkeeper.threat import physical_threat
 from ghost_platform.providers.loading import load_match
 from ghost_platform.reports.spreadsheet import defuse_formulas
+from ghost_platform.tracking.geometry import turn
 from ghost_platform.tracking.match import Match
 
 
@@ -34,18 +35,26 @@ def score_match(
         scores = smooth_grades(scores, smooth_seconds)
     for kind, names in (("player", match.info.player_names), ("team", match.info.team_names)):
         scores.insert(len(KEYS), f"{kind}_name", scores[f"{kind}_id"].map(dict(names)).astype("str"))
-    return scores.assign(simulated=match.info.simulated or model.metadata["simulated"])
+    far = scores[["period_id", "team_id"]].merge(match.ends, how="left")["defends_far_goal"]
+    size = match.info.pitch_length, match.info.pitch_width
+    x, y = turn(scores["ghost_gk_x"], scores["ghost_gk_y"], far, *size, to="pitch")
+    return scores.assign(
+        ghost_gk_pitch_x=x.astype("float32"),
+        ghost_gk_pitch_y=y.astype("float32"),
+        simulated=match.info.simulated or model.metadata["simulated"],
+    )
 
 
 def write_scores(
-    match: Path, out: Path, model: str, *, smooth_seconds: float, warehouse: Path | None
-) -> pd.DataFrame:
+    source: Path, out: Path, model: str, *, smooth_seconds: float, warehouse: Path | None
+) -> tuple[Match, pd.DataFrame]:
     """Write `score_match` as Parquet or CSV, by the suffix of `out`."""
-    with output_file(out, (".parquet", ".csv"), match) as draft:
-        scores = score_match(match, model, smooth_seconds=smooth_seconds, warehouse=warehouse)
+    with output_file(out, (".parquet", ".csv"), source) as draft:
+        ghost, match = resolve_model(model, warehouse), load_match(source)
+        scores = score_match(match, ghost, smooth_seconds=smooth_seconds)
         if out.suffix.lower() == ".csv":
             # Many times faster than DataFrame.to_csv.
             pyarrow.csv.write_csv(pa.Table.from_pandas(defuse_formulas(scores), preserve_index=False), draft)
         else:
             scores.to_parquet(draft, index=False)
-    return scores
+    return match, scores

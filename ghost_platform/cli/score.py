@@ -30,10 +30,14 @@ def score(match_dir: Path, out: Path, model: str | None, smooth: float, warehous
     """Write the ghost and grades for every keeper and frame of a match."""
     from ghost_platform.api.scoring import write_scores
 
-    scores = write_scores(match_dir, out, model or "default", smooth_seconds=smooth, warehouse=warehouse)
+    match, scores = write_scores(
+        match_dir, out, model or "default", smooth_seconds=smooth, warehouse=warehouse
+    )
     click.echo(f"Wrote {len(scores):,} rows to {out}")
     for status, rows in scores["status"].value_counts().items():
         click.echo(f"{rows:>10,}  {status}")
+    for note in match.notes:
+        click.echo(f"Note: {note}")
     if scores["in_sample"].any():
         click.echo(
             "In-sample: the model trained on this match, so its keepers look more typical than they are."

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from ghost_platform.goalkeeper.grades import UNUSUAL_LEVEL
 from ghost_platform.goalkeeper.situations import OWN_THIRD_ZONES, situations
 from ghost_platform.tracking.clock import CLOCK_AT_START_S
 
-EPISODE_LEVEL = 0.95
 LONGEST_LULL_S = 3.0
 # Beyond this the tail of a density is too thin to rank positions by.
 HIGHEST_LEVEL = 0.999
@@ -15,12 +15,12 @@ HIGHEST_LEVEL = 0.999
 def unusual_episodes(grades: pd.DataFrame, per_keeper: int = 3) -> pd.DataFrame:
     """Each keeper's top episodes with the ball in his own third, then his top ones elsewhere.
 
-    An episode is a spell outside the ghost's 95% region. `surprise` ranks them: -log(1 - level), summed over
+    An episode is a spell outside the ghost's 90% region. `surprise` ranks them: -log(1 - level), summed over
     its seconds. They are ranked in two lists, or long idle spells would crowd out the dangerous ones. The
     offsets and situation are those of the moment when he was farthest from the ghost.
     """
     track = ["player_id", "team_id", "game_id", "period_id"]
-    rows = grades[grades["density_level"] > EPISODE_LEVEL]
+    rows = grades[grades["density_level"] > UNUSUAL_LEVEL]
     rows = rows.sort_values([*track, "time_seconds"], ignore_index=True)
     rows = rows.assign(
         surprise=-np.log1p(-rows["density_level"].clip(upper=HIGHEST_LEVEL)) * rows["duration_seconds"],

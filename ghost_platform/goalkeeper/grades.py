@@ -10,7 +10,7 @@ from ghost_platform.evaluation.scores import density_levels
 from ghost_platform.goalkeeper.densities import GhostGkDensities
 from ghost_platform.goalkeeper.deterrence import Threat, deterrent_values
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.samples import REASONS
+from ghost_platform.goalkeeper.samples import REASONS, WITHOUT_GHOST
 from ghost_platform.goalkeeper.threat import physical_threat
 from ghost_platform.tracking.clock import frame_step
 from ghost_platform.tracking.geometry import GOAL_Y_M
@@ -18,7 +18,7 @@ from ghost_platform.tracking.geometry import GOAL_Y_M
 GRADED = "graded"
 AT_EDGE = "ghost_at_edge"
 STATUSES = (GRADED, *(reason for reason in REASONS if reason != "outside_grid"), AT_EDGE)
-WITHOUT_GHOST = ("no_ball", "too_few_players")
+UNUSUAL_LEVEL = 0.9
 
 KEYS = ["game_id", "period_id", "frame_id", "time_seconds", "team_id", "player_id"]
 CONTEXT = ["ball_x", "ball_y", "team_in_possession", "phase", "gk_x", "gk_y"]

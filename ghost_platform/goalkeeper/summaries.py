@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ghost_platform.evaluation.resampling import MIN_CLUSTERS, resampled_means
-from ghost_platform.goalkeeper.grades import GRADED
+from ghost_platform.goalkeeper.grades import GRADED, UNUSUAL_LEVEL
 from ghost_platform.goalkeeper.situations import situations
 
 MEASURES = ("depth_offset_m", "near_post_offset_m", "deterrent_value")
-UNUSUAL_LEVEL = 0.9
-MIN_MINUTES = 0.5
+MIN_MINUTES = 0.25
 BLOCK_MINUTES = 3
+SMALLEST_LEAGUE = 5
 
 
 def summarise(
@@ -26,12 +26,11 @@ def summarise(
     """
     graded = grades[grades["status"] == GRADED]
     seconds = graded["duration_seconds"]
-    block = graded["time_seconds"] // (60 * BLOCK_MINUTES)
     clusters = pd.DataFrame(
         {
             by: graded[by].astype("category"),
             "match": graded.groupby("game_id").ngroup(),
-            "block": graded.groupby(["game_id", "period_id", block]).ngroup(),
+            "block": time_blocks(graded),
         }
     )
     terms = pd.DataFrame({"seconds": seconds, "unusual": seconds * (graded["density_level"] > UNUSUAL_LEVEL)})
@@ -49,6 +48,12 @@ def summarise(
     return pd.concat(tables).sort_values(by, kind="stable", ignore_index=True)
 
 
+def time_blocks(grades: pd.DataFrame) -> pd.Series:
+    """A number for each block of a few minutes, in order of play."""
+    block = grades["time_seconds"] // (60 * BLOCK_MINUTES)
+    return grades.groupby(["game_id", "period_id", block]).ngroup()
+
+
 def _summarise_blocks(blocks: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     groups = blocks.groupby(keys)
     table = pd.DataFrame({"matches": groups["match"].nunique(), "minutes": groups["seconds"].sum() / 60})
@@ -63,7 +68,21 @@ def _summarise_blocks(blocks: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         means = resampled_means(
             blocks.assign(mean=blocks[name] / blocks[weight]), keys, "mean", "cluster", weight
         )
-        for column, suffix in (("mean", ""), ("low", "_low"), ("high", "_high")):
-            table[name + suffix] = means[column].reindex(table.index).where(is_enough)
+        means = means.reindex(table.index).where(is_enough, axis=0)
+        bias = _ghost_bias(groups[name].sum(), groups[weight].sum())
+        table[name] = means["mean"]
+        table[f"{name}_low"] = means["low"] - bias.clip(lower=0)
+        table[f"{name}_high"] = means["high"] - bias.clip(upper=0)
     table["unusual_share"] = (groups["unusual"].sum() / groups["seconds"].sum()).where(is_enough)
     return table
+
+
+def _ghost_bias(sums: pd.Series, seconds: pd.Series) -> pd.Series:
+    """The whole league's mean in each row's situation, which a perfect ghost would make zero.
+
+    Every match shares this error, so resampling cannot see it. Intervals stretch to allow for it, or a long
+    season would show every average keeper as clearly different.
+    """
+    league = pd.DataFrame({"sum": sums, "seconds": seconds, "members": seconds > 0})
+    league = league.groupby("situation").transform("sum")
+    return (league["sum"] / league["seconds"]).where(league["members"] >= SMALLEST_LEAGUE, 0)

@@ -46,7 +46,9 @@ def write_match_report(out: Path, match: Match, model: KeeperModel, threat: Thre
         subtitle=match_name(info),
         replay=pack(clips),
         **page_tables(grades, episodes, infos),
-        **page_trust(grades, infos, list(infos) if has_visibility else [], model.metadata["simulated"]),
+        **page_trust(
+            grades, infos, list(infos) if has_visibility else [], model.metadata["simulated"], match.notes
+        ),
     )
 
 

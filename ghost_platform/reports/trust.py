@@ -1,12 +1,13 @@
 """What the goalkeeper page says about how far its own figures can be trusted."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from ghost_platform.evaluation.resampling import MIN_GROUPS_FOR_STABILITY, split_half_stability
+from ghost_platform.evaluation.resampling import split_half_stability
 from ghost_platform.goalkeeper.grades import GRADED, LONGEST_ROW_S
+from ghost_platform.goalkeeper.summaries import time_blocks
 from ghost_platform.reports.wording import STATUS_WORDS
 from ghost_platform.tracking.clock import frame_step
 from ghost_platform.tracking.match import MatchInfo
@@ -23,14 +24,11 @@ def page_trust(
     infos: Mapping[str, MatchInfo],
     with_visibility: Collection[str],
     simulated_model: bool = False,
+    data_notes: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Calibration, stability, the time behind each status, and the warnings that apply to this data."""
     graded = grades[grades["status"] == GRADED]
     seconds = graded["duration_seconds"]
-    stability = {
-        words: split_half_stability(graded, ["player_id"], measure, "game_id", "duration_seconds")
-        for measure, words in _MEASURE_WORDS.items()
-    }
     minutes = grades.groupby("status")["duration_seconds"].sum().sort_values(ascending=False) / 60
     notices = {
         "No moment could be graded. The table below says why.": graded.empty,
@@ -45,12 +43,25 @@ def page_trust(
             percent: (seconds * (graded["density_level"] <= percent / 100)).sum() / (seconds.sum() or 1)
             for percent in (*range(10, 100, 10), 95)
         },
-        "stability": {words: correlation for words, (correlation, _) in stability.items()},
-        "stable_keepers": stability["Depth"][1],
-        "min_stable_keepers": MIN_GROUPS_FOR_STABILITY,
+        "stability": _stability(graded),
         "status_minutes": minutes.rename(STATUS_WORDS),
-        "notes": _notes(grades, len(infos), len(set(infos) - set(with_visibility))),
+        "notes": [*_notes(grades, len(infos), len(set(infos) - set(with_visibility))), *data_notes],
     }
+
+
+def _stability(graded: pd.DataFrame) -> dict[str, Any] | None:
+    """Between halves of each keeper's matches, or else of his blocks of time; None with too few keepers."""
+    graded = graded.assign(block=time_blocks(graded))
+    for cluster in ("game_id", "block"):
+        halves = {
+            words: split_half_stability(graded, ["player_id"], measure, cluster, "duration_seconds")
+            for measure, words in _MEASURE_WORDS.items()
+        }
+        depth, keepers = halves["Depth"]
+        if pd.notna(depth):
+            correlations = {words: correlation for words, (correlation, _) in halves.items()}
+            return {"by_match": cluster == "game_id", "keepers": keepers, "correlations": correlations}
+    return None
 
 
 def _notes(grades: pd.DataFrame, matches: int, unflagged: int) -> list[str]:

@@ -40,6 +40,11 @@ def test_score_has_a_row_for_each_keeper_and_frame_seen_or_not(ghost, match, tmp
     assert unseen["ghost_gk_x"].notna().all()
     assert unseen["depth_offset_m"].isna().all()
     assert not scores["in_sample"].any()
+    keepers = pd.read_parquet(match / "frames.parquet").query("player_id == '201'")
+    his = scores[scores["player_id"] == "201"]
+    assert (keepers["x"].to_numpy() - his["ghost_gk_pitch_x"]).abs().to_numpy() == pytest.approx(
+        (his["gk_x"] - his["ghost_gk_x"]).abs().to_numpy(), abs=1e-3
+    )
     assert [path.name for path in tmp_path.iterdir()] == ["scores.parquet"]
 
 
@@ -79,6 +84,15 @@ def test_a_match_report_needs_no_warehouse(ghost, match, tmp_path):
     assert ghost("report", match, "--out", "match.html").exit_code == 0
     assert [path.name for path in tmp_path.iterdir()] == ["match.html"]
     assert "Keeper 02" in (tmp_path / "match.html").read_text(encoding="utf-8")
+
+
+def test_a_match_with_no_keeper_says_so(ghost, match, tmp_path):
+    file = shutil.copytree(match, tmp_path / "match") / "frames.parquet"
+    pd.read_parquet(file).query("is_ball or (not is_goalkeeper and 40 < x < 65)").to_parquet(file)
+    assert "keeper" in ghost("score", "match", "--out", "scores.csv", "--smooth", 1).output
+    assert "graded" not in set(pd.read_csv("scores.csv")["status"])
+    ghost("report", "match", "--out", "match.html")
+    assert "No moment could be graded" in (tmp_path / "match.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", ["frames.parquet", "events.csv"])

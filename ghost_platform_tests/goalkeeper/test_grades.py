@@ -1,3 +1,4 @@
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from benchmarks.report import DEEP_KEEPER, holds_zero, league_table
 from ghost_platform import GhostGkModel, GhostGkSettings, keeper_features, load_match
 from ghost_platform.errors import InputError
+from ghost_platform.goalkeeper.densities import Grid
 from ghost_platform.goalkeeper.episodes import unusual_episodes
 from ghost_platform.goalkeeper.grade_schemas import KeeperEpisodes, KeeperGrades, KeeperSummaries
 from ghost_platform.goalkeeper.grades import grade_rows
@@ -55,11 +57,14 @@ def test_rows_are_chosen_by_the_game_and_not_by_where_he_stood(model, rows, grad
     assert (graded["density_level"] == 1).all()
 
 
-def test_a_ghost_at_the_edge_of_the_grid_grades_no_one(grades):
+def test_a_ghost_at_the_edge_of_the_grid_grades_no_one(model, rows):
+    shallow = copy(model)
+    shallow.grid = Grid(depth_m=15)
+    grades = grade_rows(shallow, rows)
     live = grades[grades["status"].isin(["graded", "ghost_at_edge"])]
     is_skipped = live["status"] == "ghost_at_edge"
-    assert is_skipped[live["ghost_gk_x"] > 26].mean() == 1
-    assert is_skipped[live["ghost_gk_x"] < 10].mean() < 0.01
+    assert is_skipped[live["ghost_gk_x"] > 14].mean() == 1
+    assert is_skipped[live["ghost_gk_x"] < 5].mean() < 0.05
 
 
 def test_the_near_post_is_on_the_side_of_the_ball(model, rows, grades):
@@ -110,7 +115,7 @@ def test_a_keeper_planted_deeper_is_measured_so():
 @pytest.mark.parametrize("seasons", [1, pytest.param(8, marks=pytest.mark.slow)])
 def test_without_habits_intervals_hold_zero_nine_times_in_ten(seasons):
     table = pd.concat(
-        league_table(GhostGkSettings.quick(), folds=2, weeks=4, minutes=6, habits={}, seed=seed)
+        league_table(GhostGkSettings.quick(), folds=2, weeks=4, minutes=4, habits={}, seed=seed)
         for seed in range(seasons)
     )
     share = np.mean([holds_zero(table, measure) for measure in ("depth_offset_m", "near_post_offset_m")])

@@ -60,6 +60,18 @@ def test_each_situation_says_what_its_interval_rests_on():
     assert table.loc["far_third", "depth_offset_m":].isna().all()
 
 
+@pytest.mark.parametrize("bias", [-0.2, 0.2])
+def test_an_error_that_the_whole_league_shares_is_not_a_habit(bias):
+    noise = np.random.default_rng(0).normal(0, 0.2, (200, 12))
+    noise[0] -= 1.5
+    keeper, game = np.indices(noise.shape).reshape(2, -1).astype(str)
+    rows = play(noise.size, player_id=keeper, game_id=game, depth_offset_m=bias + noise.ravel())
+    table = summarise(rows.assign(duration_seconds=60.0)).query("split == 'all'").set_index("player_id")
+    is_clear = (table["depth_offset_m_low"] > 0) | (table["depth_offset_m_high"] < 0)
+    assert is_clear.pop("0")
+    assert 0.01 < is_clear.mean() < 0.1
+
+
 def test_ungraded_rows_and_unknown_situations_are_left_out():
     table = summary(
         play(600, phase=np.nan, deterrent_value=np.nan), play(600, period_id=2, status="not_visible")

@@ -141,17 +141,18 @@ def test_packed_regions_are_the_highest_density_regions(matches, model):
 
 def test_the_page_says_what_it_rests_on(files, grades):
     html = files["season"].read_text(encoding="utf-8")
-    for words in ("typical positioning, not the best", "Simulated data", "counts as seen", "Too little data"):
+    for words in ("typical positioning, not the best", "Simulated data", "counts as seen"):
         assert words in html
     assert "In-sample" not in html
     assert html.count(">Watch<") == len(unusual_episodes(grades)) > 0
 
 
-def test_in_sample_grades_are_marked_and_a_visibility_flag_is_trusted(write_season, grades, matches):
+def test_scant_in_sample_grades_are_marked_and_a_visibility_flag_is_trusted(write_season, grades, matches):
     html = write_season(grades[:5].assign(in_sample=True, density_level=0.5), list(matches)).read_text(
         "utf-8"
     )
     assert "In-sample" in html
+    assert "Too little data" in html
     assert "never learned from" not in html
     assert "counts as seen" not in html
 

@@ -143,14 +143,14 @@ function describe({ keeper, names, statuses }, row) {
   );
 }
 
-function watch(button) {
+function watch(button, leadIn) {
   const { clip, team, seconds } = button.dataset;
-  open(views.find((view) => view.index === Number(clip) && view.team_id === team), seconds - LEAD_IN_S);
+  open(views.find((view) => view.index === Number(clip) && view.team_id === team), seconds - leadIn);
 }
 
 function cueChosenKeeper() {
   const first = document.querySelector("#keeper article:not([hidden]) button[data-clip]");
-  if (first) watch(first);
+  if (first) watch(first, 0.01);
   setPlaying(false);
 }
 
@@ -161,7 +161,7 @@ element("scrub").addEventListener("input", () => seek(element("scrub").valueAsNu
 element("chosen-keeper").addEventListener("change", cueChosenKeeper);
 for (const button of document.querySelectorAll("button[data-clip]")) {
   button.addEventListener("click", () => {
-    watch(button);
+    watch(button, LEAD_IN_S);
     element("replay").scrollIntoView();
     setPlaying(true);
   });
