@@ -1,7 +1,6 @@
 """The `ghost` command."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -18,10 +17,10 @@ class Ghost(click.Group):
         return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS or not find_spec(f"{__name__}.{cmd_name}"):
+        if cmd_name not in COMMANDS:
             return None
         command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
-        if cmd_name in ("demo", "simulate") and find_spec(f"{__name__}.nfl"):
+        if cmd_name in ("demo", "simulate"):
             command.add_command(getattr(import_module(f"{__name__}.nfl"), f"{cmd_name}_nfl"), "nfl")
         return command
 

@@ -18,8 +18,8 @@ class GhostGkSettings(BaseModel):
     )
     boosting_rounds: int = Field(150, ge=1, le=2000, description="Boosted trees for each coordinate.")
     network_epochs: int = Field(20, ge=1, le=1000, description="Passes of each network over the rows.")
-    n_trees: int = Field(40, ge=1, le=1000, description="Trees in the density forest.")
-    min_samples_leaf: int = Field(60, ge=20, description="Fewest rows in a leaf of the density forest.")
+    n_trees: int = Field(32, ge=1, le=1000, description="Trees in the density forest.")
+    min_samples_leaf: int = Field(100, ge=20, description="Fewest rows in a leaf of the density forest.")
     n_basis: int = Field(5, ge=2, le=31, description="Cosine basis functions on each axis.")
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of every random choice.")
 

@@ -58,7 +58,7 @@ class Timeline:
 
     def sum_outfield(self, values: np.ndarray | np.number, team: int) -> np.ndarray:
         """For each frame, the sum of a value over a team's outfield players."""
-        return np.add.reduceat(np.where(self.outfield_team == team, values, 0), self.starts[:-1])
+        return np.add.reduceat(np.where(self.outfield_team == team, values, 0), self.starts[:-1], dtype=float)
 
     @cached_property
     def outfield_counts(self) -> np.ndarray:

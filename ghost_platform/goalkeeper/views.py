@@ -17,6 +17,8 @@ _LOSSES = [
     (["team_in_possession"], 0.15),
     (_BALL, 0.03),
 ]
+# Possession that is inferred from positions is sometimes wrong.
+MISREAD_POSSESSION_SHARE = 0.1
 BROADCAST_SHARE = 0.55
 # The least and the most, along the pitch and across it.
 CAMERA_REACH_M = ((14.0, 20.0), (40.0, 70.0))
@@ -29,6 +31,8 @@ def poorer_view(features: np.ndarray, players: np.ndarray, random: np.random.Gen
     view = features.copy()
     on_camera = np.flatnonzero(random.random(len(view)) < BROADCAST_SHARE)
     view[on_camera] = _broadcast_view(view[on_camera], players[on_camera], random)
+    is_misread, holder = random.random(len(view)) < MISREAD_POSSESSION_SHARE, COLUMN["team_in_possession"]
+    view[is_misread, holder] = 1 - view[is_misread, holder]
     for names, share in _LOSSES:
         view[np.ix_(random.random(len(view)) < share, [COLUMN[name] for name in names])] = np.nan
     return view
