@@ -141,7 +141,7 @@ def _matches(
 def _bare_keepers(
     table: pd.DataFrame, positions: np.ndarray, match: Match
 ) -> tuple[np.ndarray, pd.DataFrame]:
-    """A bare table's keeper rows and their keys in the match, even those that it dropped for lack of a position."""
+    """A bare table's keeper rows, even those with no position, and their keys in the match."""
     kept = positions[match.source_rows]
     is_keeper = np.zeros(len(table), bool)
     is_keeper[kept] = match.frames["is_goalkeeper"]

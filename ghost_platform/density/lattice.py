@@ -57,8 +57,8 @@ class LatticeForest:
         counts = np.zeros((trees.n_leaves, SIDE, SIDE), np.float32)
         for start in range(0, len(X), 100_000):
             _count(trees.apply(X[start : start + 100_000]), places[start : start + 100_000], counts)
-        counts = counts.reshape(trees.n_leaves, -1)
-        return cls(trees, np.rint(255 * counts / counts.max(axis=1, keepdims=True)).astype(np.uint8))
+        counts *= 255 / counts.max(axis=(1, 2), keepdims=True)
+        return cls(trees, np.rint(counts).astype(np.uint8).reshape(trees.n_leaves, -1))
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """(n, SIDE, SIDE) float32: each row's weight on each node."""
@@ -118,7 +118,7 @@ def spread_on_cells(weights: np.ndarray, centres: np.ndarray, scales: np.ndarray
         _kernel_masses(centres[row, 0], scales[row, 0], below, along_x)
         _kernel_masses(centres[row, 1], scales[row, 1], below, along_y)
         strips[:] = 0
-        mass = 0.0
+        mass = np.float32(0)
         for i in range(SIDE):
             for j in range(SIDE):
                 _add_scaled(strips[i], weights[row, i, j], along_y[j])
@@ -134,7 +134,7 @@ def spread_on_cells(weights: np.ndarray, centres: np.ndarray, scales: np.ndarray
 
 @njit(nogil=True, cache=True, fastmath=True)
 def _kernel_masses(centre: float, scale: float, below: np.ndarray, masses: np.ndarray) -> None:
-    """Each node's biweight kernel integrated over each cell, which stays exact when it is narrower than one."""
+    """Each node's biweight kernel integrated over each cell, so that it may be narrower than a cell."""
     one, n_cells = np.float32(1), masses.shape[1]
     for node in range(SIDE):
         middle, rate = np.float32(centre + scale * NODES[node]), np.float32(1 / (scale * KERNEL_REACH[node]))
@@ -154,7 +154,7 @@ def _add_scaled(total: np.ndarray, factor: float, values: np.ndarray) -> None:
 
 
 @njit(nogil=True, cache=True, fastmath=True, forceinline=True)
-def _total(values: np.ndarray) -> float:
+def _total(values: np.ndarray) -> np.float32:
     total = np.float32(0)
     for index in range(len(values)):
         total += values[index]

@@ -88,9 +88,16 @@ class GhostGkDensities:
         cells, x, y = self.probabilities[row], self.grid.x, self.grid.y
         cells.flags.writeable = False
         ix, iy = np.unravel_index(cells.argmax(), cells.shape)
-        mean_x, mean_y = cells.sum(axis=1) @ x, cells.sum(axis=0) @ y
-        summary = x[ix], y[iy], mean_x, mean_y, _spread(cells[None])[0]
-        return GhostGkDensity(*map(float, summary), cells, x, y)  # type: ignore[call-arg]
+        return GhostGkDensity(
+            mode_x=float(x[ix]),
+            mode_y=float(y[iy]),
+            mean_x=float(cells.sum(axis=1) @ x),
+            mean_y=float(cells.sum(axis=0) @ y),
+            spread=float(_spread(cells[None])[0]),
+            probabilities=cells,
+            grid_x=x,
+            grid_y=y,
+        )
 
 
 def _spread(probabilities: np.ndarray) -> np.ndarray:

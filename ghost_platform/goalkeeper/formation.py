@@ -45,7 +45,7 @@ SHAPE_FEATURES = (
 
 
 def outfield_players(timeline: Timeline, frame: np.ndarray, team: np.ndarray, far: np.ndarray) -> np.ndarray:
-    """(n, 2, 10, 4): the keeper's team-mates, then his opponents; deepest first; x, y, vx, vy; NaN if absent."""
+    """(n, 2, 10, 4): his team-mates, then his opponents; deepest first; x, y, vx, vy; NaN if absent."""
     rows = np.full((len(frame), 2, OUTFIELD), -1)
     x = np.array(timeline.motion[0])
     _rank_by_depth(

@@ -92,10 +92,10 @@ class KeeperModel:
         if metadata["feature_names"] != list(MODEL_FEATURES):
             raise ArtifactError(f"{folder} was fitted on other features than this release computes.")
         model = cls(GhostGkSettings(**metadata["settings"]))
-        trees = (BoostedTrees.from_arrays(parts[name]) for name in ("trees_x", "trees_y"))
+        trees_x, trees_y = (BoostedTrees.from_arrays(parts[name]) for name in ("trees_x", "trees_y"))
         model.metadata = metadata
         model._fitted = (
-            PointModel(*trees, network=Network.from_arrays(parts["network"])),  # type: ignore[misc]
+            PointModel(trees_x, trees_y, Network.from_arrays(parts["network"])),
             ScatterModel(Network.from_arrays(parts["scale"]), LatticeForest.from_arrays(parts["forest"])),
         )
         return model

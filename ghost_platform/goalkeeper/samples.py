@@ -30,7 +30,7 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
         raise InputError(f"sample_hz must be above 0, got {sample_hz}.")
     frames, timeline = match.frames, Timeline(match)
     outfield = timeline.outfield_counts
-    frame, team, row = _keepers(timeline, outfield.any(axis=1))
+    frame, team, row = _keepers(timeline, outfield.sum(axis=1) > 0)
     far = timeline.defends_far_goal(frame, team)
     keeper, ball = timeline.goal_relative(row, far), timeline.goal_relative(timeline.ball_row[frame], far)
     player = _player_codes(timeline, team, row)

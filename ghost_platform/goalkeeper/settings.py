@@ -12,16 +12,26 @@ class GhostGkSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    max_rows: int = Field(36_000, ge=0, description="Most rows that `default` learns from; 0 for all.")
-    grid_depth_m: float = Field(
-        30.0, ge=10, le=52.5, multiple_of=0.5, description="How far from the goal line the grid reaches."
+    max_rows: int = Field(
+        default=36_000, ge=0, description="Most rows that `default` learns from; 0 for all."
     )
-    boosting_rounds: int = Field(150, ge=1, le=2000, description="Boosted trees for each coordinate.")
-    network_epochs: int = Field(20, ge=1, le=1000, description="Passes of each network over the rows.")
-    n_trees: int = Field(32, ge=1, le=1000, description="Trees in the density forest.")
-    min_samples_leaf: int = Field(100, ge=20, description="Fewest rows in a leaf of the density forest.")
-    n_basis: int = Field(5, ge=2, le=31, description="Cosine basis functions on each axis.")
-    seed: int = Field(0, ge=0, lt=2**31, description="Seed of every random choice.")
+    grid_depth_m: float = Field(
+        default=30.0,
+        ge=10,
+        le=52.5,
+        multiple_of=0.5,
+        description="How far from the goal line the grid reaches.",
+    )
+    boosting_rounds: int = Field(default=150, ge=1, le=2000, description="Boosted trees for each coordinate.")
+    network_epochs: int = Field(
+        default=20, ge=1, le=1000, description="Passes of each network over the rows."
+    )
+    n_trees: int = Field(default=32, ge=1, le=1000, description="Trees in the density forest.")
+    min_samples_leaf: int = Field(
+        default=100, ge=20, description="Fewest rows in a leaf of the density forest."
+    )
+    n_basis: int = Field(default=5, ge=2, le=31, description="Cosine basis functions on each axis.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Seed of every random choice.")
 
     @classmethod
     def quick(cls) -> Self:

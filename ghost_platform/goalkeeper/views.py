@@ -34,7 +34,8 @@ def poorer_view(features: np.ndarray, players: np.ndarray, random: np.random.Gen
     is_misread, holder = random.random(len(view)) < MISREAD_POSSESSION_SHARE, COLUMN["team_in_possession"]
     view[is_misread, holder] = 1 - view[is_misread, holder]
     for names, share in _LOSSES:
-        view[np.ix_(random.random(len(view)) < share, [COLUMN[name] for name in names])] = np.nan
+        lacking = np.flatnonzero(random.random(len(view)) < share)
+        view[lacking[:, None], [COLUMN[name] for name in names]] = np.nan
     return view
 
 

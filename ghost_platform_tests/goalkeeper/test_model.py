@@ -98,7 +98,7 @@ def test_columns_are_picked_by_name_and_batches_do_not_matter(model, unseen):
 
 @pytest.mark.parametrize("value", [np.nan, None, 0, 1e6, -1e6])
 def test_any_row_gets_a_whole_density(model, value):
-    densities = model.predict_density(pd.DataFrame(dict.fromkeys(FEATURES, [value])))
+    densities = model.predict_density(pd.DataFrame([dict.fromkeys(FEATURES, value)]))
     assert np.isfinite(densities.points).all()
     assert densities.probabilities.min() > 0
     assert densities.probabilities.sum() == pytest.approx(1, abs=1e-4)
