@@ -101,8 +101,9 @@ def offsets(grades: pd.DataFrame) -> dict[str, pd.Series]:
 def _edge_mass(probabilities: np.ndarray) -> np.ndarray:
     """The mass along the grid's three open sides. The goal line is a real limit, so it does not count."""
     far, rest = probabilities[:, -EDGE_CELLS:], probabilities[:, :-EDGE_CELLS]
-    return sum(np.einsum("nij->n", side) for side in (far, rest[..., :EDGE_CELLS], rest[..., -EDGE_CELLS:]))
+    sides = far, rest[..., :EDGE_CELLS], rest[..., -EDGE_CELLS:]
+    return np.sum([np.einsum("nij->n", side) for side in sides], axis=0)
 
 
 def _row_seconds(times: pd.Series) -> float:
-    return float(np.fmin(frame_step(times.to_numpy()), LONGEST_ROW_S))
+    return float(np.fmin(frame_step(times.to_numpy()), LONGEST_ROW_S).round(6))

@@ -1,6 +1,6 @@
 """Draws one frame on an mplsoccer pitch, with the defended goal on the left."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -61,12 +61,13 @@ def draw_frame(match: Match, row: pd.Series, ghost: GhostGkDensities, ax: "Axes 
     keeper = "Keeper (off camera)" if row["excluded"] == "not_visible" else "Real keeper"
     ghost_x, ghost_y = ghost.points[0]
     ax.scatter(ghost_x, ghost_y + shift, s=45, marker="x", color=INK, label="Ghost", zorder=4)
-    for label, is_kind, style in (
+    marks: list[tuple[str, np.ndarray, dict[str, Any]]] = [
         (keeper, is_keeper, {"s": 90, "color": KEEPER, "edgecolor": INK}),
         ("Team-mates", is_own & ~is_keeper, {"s": 80, "color": TEAM_MATE}),
         ("Opponents", ~is_own & ~is_ball, {"s": 60, "color": INK, "marker": "s"}),
         ("Ball", is_ball, {"s": 45, "color": "white", "edgecolor": INK}),
-    ):
+    ]
+    for label, is_kind, style in marks:
         ax.scatter(x[is_kind], y[is_kind] + shift, label=label, zorder=3, **style)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax

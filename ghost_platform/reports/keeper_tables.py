@@ -53,7 +53,7 @@ def page_tables(
     return {
         "keepers": keepers,
         "teams": [{"name": team_names.get(row["team_id"], row["team_id"]), "overall": row} for row in teams],
-        "axis_m": np.fmax(1.4 * whole["depth_offset_m"].abs().max(), 1),
+        "axis_m": np.fmax(1.4 * whole[["depth_offset_m", "near_post_offset_m"]].abs().max(axis=None), 1),
         "axis_value": np.fmax(2 * whole["deterrent_value"].abs().max(), 0.002),
         "situations": wording.SITUATION_WORDS,
         "min_matches": MIN_CLUSTERS,

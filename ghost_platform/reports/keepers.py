@@ -30,7 +30,8 @@ def write_match_report(out: Path, match: Match, model: KeeperModel, threat: Thre
     """The page for one match, with all of it in the replay."""
     info = match.info
     footage = Footage.of(match, model, keeper_features(match, REPLAY_HZ, model.grid), threat)
-    grades, clips, clip_of_period = footage.grades, [], {}
+    grades, clip_of_period = footage.grades, {}
+    clips: list[dict] = []
     for period, teams in grades.groupby("period_id")["team_id"].unique().items():
         labels = {team: f"{period_name(period)}, {info.team_names.get(team, team)}'s goal" for team in teams}
         clip_of_period[period] = len(clips)
@@ -38,7 +39,13 @@ def write_match_report(out: Path, match: Match, model: KeeperModel, threat: Thre
     episodes = unusual_episodes(grades)
     episodes["clip"] = episodes["period_id"].map(clip_of_period)
     infos = {info.match_id: info}
-    has_visibility = match.frames["visibility"].notna().any()
+    with_visibility = list(infos) if match.frames["visibility"].notna().any() else []
+    trained_on = count(len(model.metadata["training_matches"]), "match", "matches")
+    league = (
+        f"The ghost is the average keeper of the {trained_on} that it learned from. If those are of another "
+        "league, part of each offset is the difference between the leagues."
+    )
+    notes = [league, *match.notes]
     return write_page(
         "keepers.html",
         out,
@@ -46,9 +53,7 @@ def write_match_report(out: Path, match: Match, model: KeeperModel, threat: Thre
         subtitle=match_name(info),
         replay=pack(clips),
         **page_tables(grades, episodes, infos),
-        **page_trust(
-            grades, infos, list(infos) if has_visibility else [], model.metadata["simulated"], match.notes
-        ),
+        **page_trust(grades, infos, with_visibility, model.metadata["simulated"], notes),
     )
 
 

@@ -80,4 +80,4 @@ def _clear_offset(row: Mapping[str, Any], measure: str, directions: tuple[str, s
 
 
 def _metres(offset: float, directions: tuple[str, str]) -> str:
-    return f"{abs(offset):.1f} m {directions[int(offset > 0)]}"
+    return f"{abs(offset):.1f}\N{NO-BREAK SPACE}m {directions[int(offset > 0)]}"

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 from ghost_platform.cli import main
 from ghost_platform.simulation.soccer import write_season
+from ghost_platform.storage.warehouse import Warehouse
 
 FRAMES = 300
 
@@ -93,6 +94,18 @@ def test_a_match_with_no_keeper_says_so(ghost, match, tmp_path):
     assert "graded" not in set(pd.read_csv("scores.csv")["status"])
     ghost("report", "match", "--out", "match.html")
     assert "No moment could be graded" in (tmp_path / "match.html").read_text(encoding="utf-8")
+
+
+def test_the_season_report_is_the_page_that_the_pipeline_built(ghost, tmp_path):
+    warehouse, out = Warehouse("warehouse"), tmp_path / "page.html"
+    for file in (warehouse.tables / "grades" / "week.parquet", warehouse.reports / "season.html"):
+        file.parent.mkdir(parents=True)
+        file.write_text("keepers")
+    assert "nfl.html has not been built" in ghost("report", "--nfl", "--out", out).output
+    (warehouse.reports / "nfl.html").write_text("defenders")
+    for options, page in (([], "keepers"), (["--nfl"], "defenders")):
+        ghost("report", "--out", out, *options)
+        assert out.read_text() == page
 
 
 @pytest.mark.parametrize("name", ["frames.parquet", "events.csv"])

@@ -4,6 +4,7 @@ const element = (id) => document.getElementById(id);
 const LEAD_IN_S = 3;
 const LONGEST_GLIDE_S = 1.1; // Across a longer gap, movement would be invented, so the picture holds instead.
 const CLOSE_UP_M = 26;
+const NAMELESS = -1; // A player without an id cannot be followed to the next frame.
 
 const data = await unpack(element("replay-data").textContent);
 const views = data.clips.flatMap((clip, index) => clip.views.map((view) => ({ ...view, clip, index })));
@@ -87,7 +88,7 @@ function draw() {
   for (const i of rowsOfFrame.get(frame) ?? []) {
     const side = objects.side[i];
     if (side === view.side && objects.is_goalkeeper[i]) continue;
-    const [x, y] = objects.object[i + 1] === objects.object[i]
+    const [x, y] = objects.object[i] !== NAMELESS && objects.object[i + 1] === objects.object[i]
       ? [glide(objects, "x", i), glide(objects, "y", i)]
       : [objects.x[i], objects.y[i]];
     const kind = side < 0 ? "ball" : side === view.side ? "team-mates" : "opponents";
