@@ -1,6 +1,6 @@
 """Sends all of one play's ghosts, every cell with every trajectory, through a forest together.
 
-The ghosts share the receiver and the quarterback, so most splits send them all one way and cost nothing.
+The ghosts share the receiver and the quarterback, so most splits send them all one way and are pruned.
 The rest work on bit sets of two levels. A *word* has a bit for each of 64 draws of one cell, and a *page* a
 bit for each of 64 words. A split on position divides a page with one SIMD comparison, a split on trajectory
 divides a word with one, and a leaf adds its value to a word's rows with a masked sum.
@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types, uint64
+from numba import njit, types
+from numpy import uint64
 from numpy.typing import ArrayLike
 
 from ghost_platform.density.lanes import WIDTH, aligned_zeros, at_most, intrinsic, load, splat, store, where
@@ -20,6 +21,10 @@ from ghost_platform.density.trees import LEAF
 
 _BITS = 64
 _GROUPS = _BITS // WIDTH
+# A node of a pruned tree. `value` is a split's threshold, or a leaf's numerator.
+_KEPT = np.dtype(
+    [("feature", np.int32), ("left", np.int32), ("value", np.float32), ("normaliser", np.float32)]
+)
 
 
 class ForestRatio:
@@ -54,8 +59,10 @@ class ForestRatio:
                 by_word[feature, : len(words)].reshape(n_cells, -1)[:] = values
         ranges = np.array([(values.min(), values.max()) for values in features])
         sums = aligned_zeros(2, n_cells, len(cell_words) * _BITS)
-        forest = self._nodes, self._roots, self._depth, self._members, np.ascontiguousarray(terms, np.float32)
-        _descend(*forest, ranges, by_word, by_draw, slots, pages, words, sums)
+        pruned = _prune(
+            self._nodes, self._roots, self._members, np.ascontiguousarray(terms, np.float32), ranges
+        )
+        _descend(*pruned, self._depth, by_word, by_draw, slots, pages, words, sums)
         return sums[0, :, :n_draws] / sums[1, :, :n_draws]
 
 
@@ -65,34 +72,17 @@ def _bit_set(count: int) -> np.ndarray:
 
 
 @njit(nogil=True, cache=True)
-def _descend(
-    nodes: np.ndarray,
-    roots: np.ndarray,
-    depth: int,
-    members: np.ndarray,
-    terms: np.ndarray,
-    ranges: np.ndarray,
-    by_word: np.ndarray,
-    by_draw: np.ndarray,
-    slots: np.ndarray,
-    all_pages: np.ndarray,
-    all_words: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    """Add to each row's two `sums` the means of `terms` in its leaf of every tree."""
-    n_pages, n_words = len(all_pages), len(all_words)
-    # A stack of the nodes still to visit. Each has its own pages, and a layer of words that it shares with
-    # those it parted from on position, since they hold different words.
-    stack = np.empty((depth + 1, 2), np.int64)
-    pages, words = np.empty((depth + 1, n_pages), np.uint64), np.empty((depth + 1, n_words), np.uint64)
-    for root in roots:
-        top, stack[0, 0], stack[0, 1] = 0, root, 0
-        for page in range(n_pages):
-            pages[0, page] = all_pages[page]
-        for index in range(n_words):
-            words[0, index] = all_words[index]
-        while top >= 0:
-            node, layer = uint64(stack[top, 0]), stack[top, 1]
+def _prune(
+    nodes: np.ndarray, roots: np.ndarray, members: np.ndarray, terms: np.ndarray, ranges: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes and roots left when splits outside `ranges` are skipped. Leaves get their mean `terms`."""
+    kept, kept_roots, n_kept = np.empty(len(nodes), _KEPT), np.empty(len(roots), np.int64), 0
+    for tree in range(len(roots)):
+        # A node waits its turn with its number in the whole forest in `left`.
+        kept_roots[tree], kept[n_kept].left = n_kept, roots[tree]
+        turn, n_kept = n_kept, n_kept + 1
+        while turn < n_kept:
+            node = uint64(kept[turn].left)
             while True:
                 feature, left = nodes[node, 0], nodes[node, 1]
                 threshold = np.int32(nodes[node, 2]).view(np.float32)
@@ -100,50 +90,79 @@ def _descend(
                 if feature == LEAF or not (all_right | (ranges[feature, 1] <= threshold)):
                     break
                 node = uint64(left + all_right)
+            kept[turn].feature = feature
             if feature == LEAF:
-                above, below = _leaf_means(members, left, nodes[node, 2], terms)
-                for page in range(n_pages):
-                    waiting = pages[top, page]
+                above = below = 0.0
+                for index in range(uint64(left), uint64(nodes[node, 2])):
+                    above += terms[members[index], 0]
+                    below += terms[members[index], 1]
+                size = nodes[node, 2] - left
+                kept[turn].value, kept[turn].normaliser = above / size, below / size
+            else:
+                kept[turn].value, kept[turn].left = threshold, n_kept
+                kept[n_kept].left, kept[n_kept + 1].left = left, left + 1
+                n_kept += 2
+            turn += 1
+    return kept, kept_roots
+
+
+@njit(nogil=True, cache=True)
+def _descend(
+    nodes: np.ndarray,
+    roots: np.ndarray,
+    depth: int,
+    by_word: np.ndarray,
+    by_draw: np.ndarray,
+    slots: np.ndarray,
+    pages: np.ndarray,
+    all_words: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Add to each row's two `sums` the values of its leaf in every tree."""
+    n_pages, n_words = len(pages), len(all_words)
+    # Nodes still to visit, with their words and the layer that holds those words' rows. Nodes that parted on
+    # position share a layer, since they have no word in common.
+    stack, words = np.empty((depth + 1, 3), np.uint64), np.empty((depth + 1, _BITS), np.uint64)
+    # A page goes through the whole forest before the next, so that its rows stay in the cache.
+    for page in range(n_pages):
+        first = uint64(page * _BITS)
+        for root in roots:
+            for index in range(min(_BITS, n_words - page * _BITS)):
+                words[0, index] = all_words[first + uint64(index)]
+            at, waiting, layer, top = uint64(root), pages[page], uint64(0), 0
+            while True:
+                feature, value = nodes[at].feature, nodes[at].value
+                if feature == LEAF:
+                    normaliser = nodes[at].normaliser
                     while waiting:
-                        word = uint64(page * _BITS) + _lowest_bit(waiting)
-                        waiting &= waiting - uint64(1)
-                        _add_to_rows(sums, word, words[layer, word], above)
-                        _add_to_rows(sums, uint64(n_words) + word, words[layer, word], below)
-                top -= 1
-                continue
-            # Rows that go right stay where they are, and rows that go left are put on top.
-            slot, any_left, any_right = slots[feature], uint64(0), uint64(0)
-            for page in range(n_pages):
-                waiting, to_left, to_right = pages[top, page], uint64(0), uint64(0)
+                        word, waiting = _lowest_bit(waiting), waiting & (waiting - uint64(1))
+                        rows = words[layer, word]
+                        _add_to_rows(sums, first + word, rows, value)
+                        _add_to_rows(sums, uint64(n_words) + first + word, rows, normaliser)
+                    if top == 0:
+                        break
+                    top -= 1
+                    at, waiting, layer = stack[top, 0], stack[top, 1], stack[top, 2]
+                    continue
+                slot, to_left, to_right, left_layer = slots[feature], uint64(0), uint64(0), layer
                 if slot < 0:
-                    to_left = waiting & _bits_at_most(by_word, feature * n_pages + page, threshold)
-                    waiting, to_right = uint64(0), waiting ^ to_left
-                while waiting:
-                    bit = _lowest_bit(waiting)
-                    word, waiting = uint64(page * _BITS) + bit, waiting & (waiting - uint64(1))
-                    rows = words[layer, word]
-                    going = rows & _bits_at_most(by_draw, uint64(slot * n_words) + word, threshold)
-                    words[layer + 1, word], words[layer, word] = going, rows ^ going
-                    to_left |= uint64(going != 0) << bit
-                    to_right |= uint64(going != rows) << bit
-                pages[top + 1, page], pages[top, page] = to_left, to_right
-                any_left, any_right = any_left | to_left, any_right | to_right
-            stack[top, 0] = left + 1
-            if any_left and not any_right:
-                for page in range(n_pages):
-                    pages[top, page] = pages[top + 1, page]
-            if any_left:
-                top += any_right != 0
-                stack[top, 0], stack[top, 1] = left, layer + (slot >= 0)
-
-
-@njit(nogil=True, cache=True, forceinline=True)
-def _leaf_means(members: np.ndarray, start: int, stop: int, terms: np.ndarray) -> tuple[float, float]:
-    above = below = 0.0
-    for index in range(uint64(start), uint64(stop)):
-        above += terms[members[index], 0]
-        below += terms[members[index], 1]
-    return above / (stop - start), below / (stop - start)
+                    to_left = waiting & _bits_at_most(by_word, feature * n_pages + page, value)
+                    to_right = waiting ^ to_left
+                else:
+                    left_layer += uint64(1)
+                    while waiting:
+                        word, waiting = _lowest_bit(waiting), waiting & (waiting - uint64(1))
+                        rows = words[layer, word]
+                        going = rows & _bits_at_most(by_draw, uint64(slot * n_words) + first + word, value)
+                        words[left_layer, word], words[layer, word] = going, rows ^ going
+                        to_left |= uint64(going != 0) << word
+                        to_right |= uint64(going != rows) << word
+                left = uint64(nodes[at].left)
+                stack[top, 0], stack[top, 1], stack[top, 2] = left + uint64(1), to_right, layer
+                top += (to_left != 0) & (to_right != 0)
+                at, waiting, layer = (
+                    (left, to_left, left_layer) if to_left else (left + uint64(1), to_right, layer)
+                )
 
 
 @njit(nogil=True, cache=True, forceinline=True)

@@ -49,7 +49,7 @@ def _reason_to_skip(warehouse: Warehouse) -> str | None:
         registered = all(
             registry_of(warehouse).is_published(name, season.model_key) for name in nfl_season.MODELS
         )
-        if registered and nfl_season.page_is_current(season):
+        if registered and warehouse.is_built(warehouse.reports / nfl_season.PAGE, season.summary_key):
             return "The files, the settings and the code are as they were at the last training."
     except GhostError as error:
         return str(error)

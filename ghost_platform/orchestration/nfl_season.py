@@ -11,7 +11,6 @@ from ghost_platform.evaluation.folds import Fold
 from ghost_platform.nfl import leaderboards, tables
 from ghost_platform.orchestration.building import Result, step_asset
 from ghost_platform.orchestration.display import picture, records
-from ghost_platform.orchestration.nfl_keys import Season
 from ghost_platform.orchestration.nfl_weeks import GROUP, season_of
 from ghost_platform.storage.warehouse import WHOLE
 
@@ -97,9 +96,9 @@ def _rank(context: Context, _: list) -> Result:
         values = warehouse.read(tables.PLAY_VALUES)
         players = leaderboards.player_table(values)
         teams = leaderboards.team_table(values, warehouse.read(tables.PLAYS))
-        warehouse.publish(tables.TEAMS, WHOLE, teams, key)
-        warehouse.publish(tables.RELATIONS, WHOLE, leaderboards.relation_table(values, players, teams), key)
-        warehouse.publish(tables.PLAYERS, WHOLE, players, key)
+        relations = leaderboards.relation_table(values, players, teams)
+        made = {tables.TEAMS: teams, tables.RELATIONS: relations, tables.PLAYERS: players}
+        warehouse.publish_together(WHOLE, key, [(table, rows, {}) for table, rows in made.items()])
     players = warehouse.read(
         tables.PLAYERS, columns=["defender", "position", "plays", "total_delta", "mean_delta"]
     )
@@ -116,19 +115,12 @@ def _write_page(context: Context, _: list) -> Result:
     season = season_of(context)
     season.require_values()
     warehouse, page = season.warehouse, season.warehouse.reports / PAGE
-    if not page_is_current(season):
+    if not warehouse.is_built(page, season.summary_key):
         from ghost_platform.reports.nfl import write_season_page
 
-        key = season.summary_key
-        with warehouse.staged(page) as draft:
+        with warehouse.building(page, season.summary_key) as draft:
             write_season_page(warehouse, draft)
-        warehouse.remember(PAGE, {"key": key})
     return Result({"page": dg.MetadataValue.path(page)})
-
-
-def page_is_current(season: Season) -> bool:
-    warehouse = season.warehouse
-    return (warehouse.reports / PAGE).exists() and warehouse.recall(PAGE) == {"key": season.summary_key}
 
 
 nfl_feature_comparison = step_asset(

@@ -40,12 +40,11 @@ def _ingest(context: Context, week: str) -> None:
     key, tracked = source_key(folder, int(week)), read_week(folder, int(week))
     warehouse.admit(tracked.simulated)
     plays, catches, positions = extract_catches(tracked)
-    tables.CATCHES.validate(catches)
-    warehouse.publish(tables.POSITIONS, week, positions, key)
-    warehouse.publish(tables.PLAYS, week, plays, key)
-    # Last, because its key stands for all three.
-    excluded = {f"excluded/{reason}": count for reason, count in plays["excluded"].value_counts().items()}
-    warehouse.publish(tables.CATCHES, week, catches, key, rows_key=rows_key(catches), **excluded)
+    notes = {f"excluded/{reason}": count for reason, count in plays["excluded"].value_counts().items()}
+    notes["rows_key"] = rows_key(catches)
+    # The asset's own table goes last, because its key stands for all three.
+    drafts = [(tables.POSITIONS, positions, {}), (tables.PLAYS, plays, {}), (tables.CATCHES, catches, notes)]
+    warehouse.publish_together(week, key, drafts)
 
 
 def _value(context: Context, week: str) -> None:
@@ -58,10 +57,9 @@ def _value(context: Context, week: str) -> None:
             warehouse.remove(table, week)
         return
     valued = value_week(season.catches, int(week), season.settings)
-    warehouse.publish(tables.CV_SCORES, week, valued.scores, key)
-    warehouse.publish(tables.PLAY_SURFACES, week, valued.surfaces, key)
     notes = {"mean_delta": valued.values["delta"].mean(), "valuation_seconds": valued.valuation_seconds}
-    warehouse.publish(tables.PLAY_VALUES, week, valued.values, key, **notes)
+    beside: list = [(tables.CV_SCORES, valued.scores, {}), (tables.PLAY_SURFACES, valued.surfaces, {})]
+    warehouse.publish_together(week, key, [*beside, (tables.PLAY_VALUES, valued.values, notes)])
 
 
 def _describe(table: Table, context: Context, week: str) -> dict[str, Any]:
