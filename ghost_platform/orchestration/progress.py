@@ -3,11 +3,12 @@
 import re
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import dagster as dg
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TaskID, TimeElapsedColumn
+from sqlalchemy.exc import SQLAlchemyError
 
 EVENTS = {dg.DagsterEventType.STEP_START, dg.DagsterEventType.STEP_OUTPUT, dg.DagsterEventType.STEP_SUCCESS}
 
@@ -17,8 +18,14 @@ def showing_progress(instance: dg.DagsterInstance, tags: Mapping[str, str]) -> I
     """Show one bar for each asset of the run that has these tags, while the block runs it."""
     columns = SpinnerColumn(finished_text="✓"), "{task.description:<24}", BarColumn(), MofNCompleteColumn()
     ended = threading.Event()
+
+    def follow() -> None:
+        # If the event log fails, as on a full disk, the run itself says so.
+        with suppress(SQLAlchemyError):
+            _follow(instance, tags, bars, ended)
+
     with Progress(*columns, TimeElapsedColumn(), console=Console(stderr=True), refresh_per_second=4) as bars:
-        follower = threading.Thread(target=_follow, args=(instance, tags, bars, ended))
+        follower = threading.Thread(target=follow)
         follower.start()
         try:
             yield

@@ -1,5 +1,6 @@
 """Running a job to its end with no daemon. The run is recorded, so it shows in the Dagster UI afterwards."""
 
+import shutil
 import uuid
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -17,6 +18,8 @@ from ghost_platform.orchestration.progress import showing_progress
 from ghost_platform.orchestration.schedules import range_tags
 from ghost_platform.storage.files import remove_abandoned
 from ghost_platform.storage.warehouse import Warehouse
+
+NEARLY_FULL_BYTES = 4_000_000
 
 
 @dataclass
@@ -53,8 +56,16 @@ def run_job(
             close_killed_runs(warehouse, instance)
             for tags in [{}] if weeks is None else _ranges(warehouse, instance, job, weeks, every_week):
                 _gather(_execute(warehouse, instance, job, config, tags), outcome)
-    except OperationalError as error:
-        raise GhostError(f"Dagster could not record the run in {warehouse.root}: {error.orig}") from error
+    except Exception as error:
+        # Each library fails in its own way on a full disk, and SQLite calls it an I/O error.
+        if shutil.disk_usage(warehouse.root).free < NEARLY_FULL_BYTES or "No space left" in str(error):
+            raise GhostError(
+                f"The disk that holds {warehouse.root} is full. What was published is whole: "
+                "free some space and run again."
+            ) from error
+        if isinstance(error, OperationalError):
+            raise GhostError(f"Dagster could not record the run: {error.orig}") from error
+        raise
     return outcome
 
 

@@ -259,6 +259,6 @@ def test_a_full_disk_gives_one_message_and_loses_nothing(update, tmp_path, room)
     arguments = ["sh", "-c", script, "sh", str(size), disk, update.start, warehouse, *command]
     result = subprocess.run([*private_mounts, *arguments], capture_output=True, text=True)
     assert result.returncode == 1, result.stderr
-    assert "Traceback" not in result.stderr
+    assert "Traceback" not in result.stderr, result.stderr
     assert "is full" in result.stderr
     assert_recovers(update, warehouse)
