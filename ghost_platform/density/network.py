@@ -17,7 +17,7 @@ PEAK_LEARNING_RATE = 0.01
 # Small tables still get enough steps to converge, and huge ones no more than they can use.
 STEPS_PER_EPOCH = (40, 2000)
 # Shrinkage over the whole fit, so that more steps do not also mean a smoother function.
-TOTAL_WEIGHT_DECAY = 400.0
+TOTAL_WEIGHT_DECAY = 500.0
 INPUT_NOISE = 0.1
 INPUT_LIMIT = 5.0
 

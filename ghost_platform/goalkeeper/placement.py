@@ -65,6 +65,7 @@ def _lookup(table: pd.DataFrame, wanted: pd.DataFrame, *numbers: str) -> np.ndar
     teams = pd.Index(table["team_id"].unique())
 
     def keys(rows: pd.DataFrame) -> np.ndarray:
+        # One integer for each row: a match has two teams and fewer than 128 periods.
         key = teams.get_indexer(rows["team_id"]) + 1
         for name, stride in zip(numbers, (4, 512), strict=False):
             key = key + stride * rows[name].to_numpy(np.int64)

@@ -13,7 +13,7 @@ from ghost_platform.goalkeeper.inputs import MIRROR_INPUTS, MIRROR_POINT
 from ghost_platform.goalkeeper.settings import GhostGkSettings
 
 TREES_SHARE = 0.3
-HIDDEN_UNITS = (128, 64)
+HIDDEN_UNITS = (96, 64, 48)
 # The network works in units of order 1.
 NETWORK_ORIGIN_M, NETWORK_UNIT_M = np.array([12, 0], np.float32), 4
 # scikit-learn copies its input as float64.

@@ -12,7 +12,8 @@ from ghost_platform.goalkeeper.settings import GhostGkSettings
 
 HIDDEN_UNITS = (48, 24)
 SCALE_LIMITS_M = (0.1, 15.0)
-EPOCHS_SHARE = 4
+# Residuals are mostly noise, which a longer fit would learn.
+EPOCHS_SHARE = 1 / 6
 # A model that learned from snapshots alone has never seen a ball in flight, and errs more on continuous
 # tracking. The factor and the added error restore coverage on the first half of a real broadcast match.
 UNFAMILIAR_FACTOR, UNFAMILIAR_ERROR_M = 1.4, 0.55
@@ -29,7 +30,7 @@ class ScatterModel:
     ) -> "ScatterModel":
         """`points` come from models that never saw the row's match."""
         known, residuals = _with_points(inputs, points), (targets - points).astype(np.float32)
-        epochs = max(settings.network_epochs // EPOCHS_SHARE, 3)
+        epochs = max(round(settings.network_epochs * EPOCHS_SHARE), 3)
         scale = Network.fit(known, residuals, log_scale_loss, HIDDEN_UNITS, epochs, settings.seed)
         scales = np.vstack(
             [_scales(scale, known[start : start + 4096]) for start in range(0, len(known), 4096)]
