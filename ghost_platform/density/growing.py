@@ -108,7 +108,7 @@ def _bin(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values = np.unique(column[sample])
         values = values[np.isfinite(values)]
         middles = values[:-1] / 2 + values[1:] / 2
-        middles = middles[:: len(middles) // MISSING_CODE + 1]
+        middles = middles[:: len(middles) // edges.shape[1] + 1]
         edges[feature, : len(middles)] = middles
         codes[feature] = np.where(np.isnan(column), MISSING_CODE, np.searchsorted(middles, column))
 

@@ -68,3 +68,12 @@ def test_a_tree_stops_once_its_responses_are_equal():
     X = np.repeat([[0.0, 1], [1, 1]], 500, axis=0)
     X[:, 1] = np.arange(1000) % 17
     assert grow_forest(X, X[:, 0], n_trees=4, max_features=None, random_state=0).trees.n_leaves == 8
+
+
+@pytest.mark.parametrize("n_values", [4095, 4096, 4097, 8191, 8192, 12288])
+def test_any_number_of_distinct_values_fits_the_bins(n_values):
+    x = np.arange(n_values, dtype=float)
+    leaves = grow_forest(x[:, None], x, n_trees=1, min_samples_leaf=500, random_state=0).trees.apply(
+        x[:, None]
+    )
+    assert leaves[0, 0] != leaves[-1, 0]
