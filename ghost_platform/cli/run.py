@@ -69,8 +69,8 @@ def print_outcome(warehouse: "Warehouse", outcome: "Outcome") -> None:
 
 
 def _print_data(warehouse: "Warehouse") -> None:
+    from ghost_platform.orchestration.keeper_features import count_rows
     from ghost_platform.orchestration.keeper_tables import FEATURES
-    from ghost_platform.orchestration.keeper_weeks import count_rows
 
     parts = warehouse.stamps(FEATURES)
     counts, weeks = count_rows(parts), {stamp.notes["week"] for stamp in parts.values()}

@@ -116,7 +116,7 @@ def step_asset(
         group_name=group,
         ins={dep: dg.AssetIn(dep, dagster_type=dg.Nothing) for dep in upstream},
         partitions_def=weeks,
-        backfill_policy=dg.BackfillPolicy.single_run() if weeks else None,
+        backfill_policy=dg.BackfillPolicy.single_run(),
         check_specs=specs,
         metadata={"dagster/column_schema": _column_schema(table)} if table else None,
         kinds={"duckdb"} if table else None,

@@ -8,7 +8,7 @@ from pathlib import Path
 import dagster as dg
 
 from ghost_platform.errors import GhostError
-from ghost_platform.orchestration import keeper_models, keeper_reports, keeper_weeks
+from ghost_platform.orchestration import keeper_features, keeper_models, keeper_reports, keeper_weeks
 from ghost_platform.orchestration.instance import close_killed_runs
 from ghost_platform.orchestration.inventory import Inventory, sources_in, take_inventory
 from ghost_platform.orchestration.keeper_settings import DataFolder, KeeperSettings
@@ -20,7 +20,8 @@ from ghost_platform.storage.warehouse import Warehouse
 
 POLL_VARIABLE = "GHOST_POLL_SECONDS"
 
-_WEEKLY = [*keeper_weeks.ASSETS, keeper_models.drift]
+_DATA = [*keeper_weeks.ASSETS, *keeper_features.ASSETS]
+_WEEKLY = [*_DATA, keeper_models.drift]
 _TRAINING = [*keeper_models.ASSETS, *keeper_reports.ASSETS]
 files_job = dg.define_asset_job(
     "goalkeeper_files", [keeper_weeks.match_files], description="Check the data folder's files."
@@ -35,7 +36,7 @@ training_job = dg.define_asset_job(
 )
 season_job = dg.define_asset_job(
     "goalkeeper_season",
-    [*keeper_weeks.ASSETS, *_TRAINING],
+    [*_DATA, *_TRAINING],
     description="Everything, from files to the report.",
 )
 
@@ -52,7 +53,7 @@ def watched_folder(warehouse: Warehouse) -> str:
 def weeks_due(warehouse: Warehouse, inventory: Inventory, settings: KeeperSettings) -> set[str]:
     """The weeks in which any table up to the features has work left."""
     weeks = set(keeper_weeks.matches_to_ingest(warehouse, inventory).values())
-    return weeks.union(*(derived.due(warehouse, settings) for derived in keeper_weeks.DERIVED))
+    return weeks.union(*(derived.due(warehouse, settings) for derived in keeper_features.DERIVED))
 
 
 @dg.sensor(
@@ -115,7 +116,7 @@ def keeper_definitions(warehouse: Warehouse) -> dg.Definitions:
         "goalkeeper_retraining", training_job.name, reason_not_to_retrain, keeper_weeks.WEEKS
     )
     return dg.Definitions(
-        assets=[*keeper_weeks.ASSETS, *_TRAINING],
+        assets=[*_DATA, *_TRAINING],
         jobs=[files_job, weeks_job, training_job, season_job],
         sensors=[match_arrival],
         schedules=[schedule],

@@ -102,7 +102,9 @@ def _execute(
             result = job.execute_in_process(config, instance, raise_on_error=False, tags=tags | owner)
             return list(result.all_events)
         recipe = dg.build_reconstructable_job(
-            load_job.__module__, load_job.__name__, (str(warehouse.root), job.name)
+            load_job.__module__,
+            load_job.__name__,
+            reconstructable_kwargs={"root": str(warehouse.root), "name": job.name},
         )
         with dg.execute_job(recipe, instance, config, tags | owner) as finished:
             return list(finished.all_events)
@@ -112,7 +114,8 @@ def _gather(events: list[dg.DagsterEvent], outcome: Outcome) -> None:
     for event in events:
         details: Any = event.event_specific_data
         if event.is_step_failure:
-            raise GhostError(_cause(event.step_key, details))
+            # What was left out earlier is often the reason, as when no match could be read.
+            raise GhostError("\n".join([_cause(event.step_key, details), *outcome.failures]))
         if event.is_job_failure:
             raise GhostError(f"{event.message} {details.error.message if details.error else ''}".strip())
         if event.is_step_materialization:
@@ -128,5 +131,7 @@ def _gather(events: list[dg.DagsterEvent], outcome: Outcome) -> None:
 def _cause(step: str | None, failure: Any) -> str:
     if failure.user_failure_data:
         return failure.user_failure_data.description
+    if failure.error.cls_name == dg.DagsterExecutionInterruptedError.__name__:
+        return "Interrupted. The next run goes on from the last piece of work that was finished."
     error = failure.error.cause or failure.error
     return f"step {step} failed: {error.message.strip()}\nIts traceback is in the run's log in `ghost ui`."

@@ -98,6 +98,14 @@ def test_bad_matches_keep_their_earlier_data_and_stop_no_other(tmp_path):
     assert "complete" in {check.check_name for check in checks if not check.passed}
 
 
+def test_with_nothing_to_train_on_the_bad_match_is_still_named(tmp_path):
+    frames = season(tmp_path / "data", weeks=1) / "1001" / "frames.parquet"
+    pd.read_parquet(frames).assign(x=0.5, y=0.5).to_parquet(frames)
+    output = run(tmp_path / "data", tmp_path / "warehouse", status=1).output
+    assert "nothing to train on" in output
+    assert str(frames) in output
+
+
 def test_another_folder_adds_matches_and_an_empty_one_removes_none(tmp_path):
     data, other, warehouse = season(tmp_path / "data", weeks=2), tmp_path / "other", tmp_path / "warehouse"
     other.mkdir()
