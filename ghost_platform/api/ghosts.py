@@ -12,19 +12,13 @@ from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper import features
 from ghost_platform.goalkeeper.densities import Grid
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.placement import (
-    GHOST_COLUMNS,
-    STATUSES,
-    link_actions,
-    link_keepers,
-    place_ghosts,
-)
-from ghost_platform.goalkeeper.samples import keeper_samples
+from ghost_platform.goalkeeper.placement import GHOST_COLUMNS, STATUSES, nearest_frames, place_ghosts
+from ghost_platform.goalkeeper.timeline import Timeline
 from ghost_platform.providers.loading import load_match
 from ghost_platform.tracking import columns
 from ghost_platform.tracking.assembly import build_match
 from ghost_platform.tracking.geometry import PITCH_LENGTH_M, PITCH_WIDTH_M
-from ghost_platform.tracking.ids import normalise_ids
+from ghost_platform.tracking.ids import encode_ids, normalise_ids
 from ghost_platform.tracking.match import Match, MatchInfo
 from ghost_platform.tracking.rows import REQUIRED_COLUMNS
 
@@ -58,13 +52,13 @@ def compute_ghost_gk(
     table = source.frames if isinstance(source, Match) else source
     result = _GhostColumns(len(table), None)
     for match, positions in _matches(source, pitch_length, pitch_width, events):
+        timeline = Timeline(match)
         if positions is None:
-            rows = np.flatnonzero(match.frames["is_goalkeeper"])
-            keepers = match.frames[["period_id", "frame_id", "team_id"]].iloc[rows]
+            rows = np.flatnonzero(timeline.is_keeper)
+            frame, team = timeline.frame_of(rows), timeline.team[rows]
         else:
-            rows, keepers = _bare_keepers(table, positions, match)
-        samples = keeper_samples(match)
-        result.fill(rows, *place_ghosts(model, match, samples, link_keepers(samples, keepers)))
+            rows, frame, team = _bare_keepers(table, positions, timeline)
+        result.fill(rows, *place_ghosts(model, timeline, frame, team))
     return result.beside(table)
 
 
@@ -88,11 +82,12 @@ def add_ghost_gk(
     for match, _ in _matches(source, pitch_length, pitch_width, events):
         tracked.append(match.info.match_id)
         rows = np.flatnonzero(games.isin([match.info.match_id]))
-        own, teams = actions.iloc[rows], match.frames["team_id"].cat.categories
-        acting = normalise_ids(own["team_id"])
-        columns.refuse_rows(own["team_id"], acting.notna() & ~acting.isin(teams), " or ".join(teams))
-        samples = keeper_samples(match)
-        result.fill(rows, *place_ghosts(model, match, samples, link_actions(samples, own)))
+        own, timeline = actions.iloc[rows], Timeline(match)
+        acting = _team_codes(timeline, own["team_id"])
+        strangers = (acting < 0) & own["team_id"].notna().to_numpy()
+        columns.refuse_rows(own["team_id"], strangers, " or ".join(timeline.teams))
+        defending = np.where(acting < 0, -1, 1 - acting)
+        result.fill(rows, *place_ghosts(model, timeline, nearest_frames(timeline, own), defending))
     if len(actions) and not games.isin(tracked).any():
         raise InputError(
             f"No action is of a tracked match: game_id is {games[0]} in one and {tracked} in the other."
@@ -111,8 +106,9 @@ class _GhostColumns:
     def beside(self, table: pd.DataFrame) -> pd.DataFrame:
         added = dict(zip(GHOST_COLUMNS, self.values, strict=True))
         added["ghost_gk_status"] = pd.Categorical.from_codes(self.status, STATUSES)
-        ghosts = pd.DataFrame(added, table.index, copy=False)
-        return pd.concat([table.drop(columns=ghosts.columns, errors="ignore"), ghosts], axis=1)
+        if earlier := [name for name in added if name in table]:
+            table = table.drop(columns=earlier)
+        return pd.concat([table, pd.DataFrame(added, table.index, copy=False)], axis=1)
 
 
 def _matches(
@@ -138,25 +134,24 @@ def _matches(
         yield build_match(info, source if is_single else source.iloc[positions], own), positions
 
 
-def _bare_keepers(
-    table: pd.DataFrame, positions: np.ndarray, match: Match
-) -> tuple[np.ndarray, pd.DataFrame]:
-    """A bare table's keeper rows, even those with no position, and their keys in the match."""
-    kept = positions[match.source_rows]
-    is_keeper = np.zeros(len(table), bool)
-    is_keeper[kept] = match.frames["is_goalkeeper"]
+def _bare_keepers(table: pd.DataFrame, positions: np.ndarray, timeline: Timeline) -> tuple[np.ndarray, ...]:
+    """A bare table's keeper rows, even those that have no position, and their frames and teams."""
+    kept = timeline.match.source_rows
+    is_keeper = np.zeros(len(positions), bool)
+    is_keeper[kept] = timeline.is_keeper
     if "is_goalkeeper" in table:
-        is_keeper[positions] |= columns.flags(table["is_goalkeeper"].iloc[positions]) == 1
-    rows = np.flatnonzero(is_keeper)
+        is_keeper |= columns.flags(table["is_goalkeeper"].iloc[positions]) == 1
 
-    # The match may number frames in its own way, so each takes the numbers of a row that was kept.
-    periods, frame_ids = (pd.factorize(table[name].iloc[positions])[0] for name in ("period_id", "frame_id"))
-    frame = frame_ids * (periods.max() + 1) + periods
-    kept_row = np.full(frame.max() + 1, -1)
-    kept_row[frame[match.source_rows]] = np.arange(len(kept))
-    like = kept_row[frame[np.searchsorted(positions, rows)]]
-    keys = {
-        name: np.where(like >= 0, match.frames[name].to_numpy()[like], -1)
-        for name in ("period_id", "frame_id")
-    }
-    return rows, pd.DataFrame({**keys, "team_id": normalise_ids(table["team_id"].iloc[rows])})
+    # A row that the match left out takes its frame from those that it kept.
+    period, number = (pd.factorize(table[name].iloc[positions])[0] for name in ("period_id", "frame_id"))
+    key = number * (period.max() + 1) + period
+    frame_of_key = np.full(key.max() + 1, -1)
+    frame_of_key[key[kept]] = timeline.frame_of(np.arange(len(timeline.team)))
+    rows = positions[is_keeper]
+    return rows, frame_of_key[key[is_keeper]], _team_codes(timeline, table["team_id"].iloc[rows])
+
+
+def _team_codes(timeline: Timeline, ids: pd.Series) -> np.ndarray:
+    (codes,), labels = encode_ids(ids)
+    teams = timeline.teams.tolist()
+    return np.array([teams.index(label) if label in teams else -1 for label in labels] + [-1])[codes]

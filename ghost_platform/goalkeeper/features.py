@@ -43,7 +43,12 @@ def keeper_features(match: Match, sample_hz: float | None = None, grid: Grid | N
 def add_features(match: Match, samples: pd.DataFrame) -> pd.DataFrame:
     """`samples` of this match with the features added. NaN means unknown."""
     timeline = Timeline(match)
-    frame, team = _locate(timeline, samples)
+    features = feature_table(timeline, *_locate(timeline, samples))
+    return pd.concat([samples, features.set_axis(samples.index)], axis=1)
+
+
+def feature_table(timeline: Timeline, frame: np.ndarray, team: np.ndarray) -> pd.DataFrame:
+    """The features of each team's keeper in each frame, but for the period and the time."""
     far = timeline.defends_far_goal(frame, team)
     players = outfield_players(timeline, frame, team, far)
     ball = _ball_features(timeline, frame, far)
@@ -57,7 +62,7 @@ def add_features(match: Match, samples: pd.DataFrame) -> pd.DataFrame:
     }
     names = [name for name in FEATURES if name in columns]
     values = np.array([columns[name] for name in names], np.float32)
-    return pd.concat([samples, pd.DataFrame(values.T, samples.index, names, copy=False)], axis=1)
+    return pd.DataFrame(values.T, columns=names, copy=False)
 
 
 def _locate(timeline: Timeline, samples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -29,8 +29,7 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
     if sample_hz is not None and not sample_hz > 0:
         raise InputError(f"sample_hz must be above 0, got {sample_hz}.")
     frames, timeline = match.frames, Timeline(match)
-    outfield = timeline.outfield_counts
-    frame, team, row = _keepers(timeline, outfield.sum(axis=1) > 0)
+    frame, team, row = _keepers(timeline)
     far = timeline.defends_far_goal(frame, team)
     keeper, ball = timeline.goal_relative(row, far), timeline.goal_relative(timeline.ball_row[frame], far)
     player = _player_codes(timeline, team, row)
@@ -41,8 +40,7 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
     has_ball = timeline.frame_codes("possession_team_id")[frame] == team
     is_rushing = _is_defending_outside_area(keeper, ball) & ~has_ball & ~is_dead & is_seen
     applies = [
-        np.isnan(ball[:, 0]),
-        outfield.min(axis=1)[frame] < FEWEST_OUTFIELD_PLAYERS,
+        *(lacks[frame] for lacks in frames_without_ghost(timeline)),
         is_dead,
         ~is_seen,
         _around(is_rushing, timeline.clock[frame], team),
@@ -68,18 +66,23 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
     )
 
 
+def frames_without_ghost(timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
+    """A mask of the frames for each reason in WITHOUT_GHOST."""
+    return timeline.ball_row < 0, timeline.outfield_counts.min(axis=1) < FEWEST_OUTFIELD_PLAYERS
+
+
 def is_usable(rows: pd.DataFrame, grid: Grid) -> np.ndarray:
     """The rows that may train or score a model on `grid`, whichever grid they were sampled for."""
     is_sound = rows["excluded"].isna() | rows["excluded"].isin(["outside_grid"])
     return is_sound.to_numpy() & grid.contains(rows["gk_x"], rows["gk_y"])
 
 
-def _keepers(timeline: Timeline, has_outfield: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _keepers(timeline: Timeline) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each keeper's frame, team and row in the frames table, which is -1 where he is not tracked."""
     row = np.flatnonzero(timeline.is_keeper)
     frame, team = timeline.frame_of(row), timeline.team[row]
-    is_untracked = np.zeros((len(has_outfield), len(timeline.teams)), bool)
-    is_untracked[has_outfield] = is_untracked[frame] = True
+    is_untracked = np.zeros((len(timeline.clock), len(timeline.teams)), bool)
+    is_untracked[timeline.outfield_counts.any(axis=1)] = is_untracked[frame] = True
     is_untracked[frame, team] = False
     more_frames, more_teams = np.nonzero(is_untracked)
     frame, team = np.append(frame, more_frames), np.append(team, more_teams)

@@ -1,6 +1,7 @@
 """A match's frames table as arrays, indexed by frame."""
 
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -68,8 +69,10 @@ class Timeline:
     def defends_far_goal(self, frame: np.ndarray, team: np.ndarray | int) -> np.ndarray:
         return self._far[self.period[frame], team]
 
-    def turn(self, x: np.ndarray, y: np.ndarray, far: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return turn(x, y, far, self.match.info.pitch_length, self.match.info.pitch_width)
+    def turn(
+        self, x: np.ndarray, y: np.ndarray, far: np.ndarray, to: Literal["goal", "pitch"] = "goal"
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return turn(x, y, far, self.match.info.pitch_length, self.match.info.pitch_width, to=to)
 
     def goal_relative(self, rows: np.ndarray, far: np.ndarray) -> np.ndarray:
         """(*rows.shape, 4) float32: x, y, vx and vy of the table's rows, with NaN for row -1."""
