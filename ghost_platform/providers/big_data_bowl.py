@@ -1,14 +1,18 @@
 """Reads the NFL Big Data Bowl 2021 files, as Kaggle gives them, down to the three moments of each play."""
 
-import glob
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ghost_platform.errors import InputError
+from ghost_platform.providers.csv_tables import read_csv_table
+from ghost_platform.providers.files import COMPRESSION_SUFFIXES, naming
+from ghost_platform.tracking.columns import numbers, refuse_rows
 
 _TEXT, _WHOLE, _REAL = "VARCHAR", "BIGINT", "DOUBLE"
 _PLAY_KEY = {"gameId": _WHOLE, "playId": _WHOLE}
@@ -27,9 +31,6 @@ _COLUMNS = {
 }
 LAST_WEEK = 18
 _OPTIONAL = ("players", "targetedReceiver")
-_CSV = """
-    $path, header = true, all_varchar = true, nullstr = ['', ' ', 'NA', ' NA'], quote = '"', escape = '"'
-"""
 _WEEK_FILE = re.compile(r"week(\d+)\.csv")
 # A simulated season says so in a file of this name, so that it is never taken for a real one.
 SIMULATED_MARKER = "SIMULATED.txt"
@@ -131,21 +132,30 @@ def find_weeks(folder: Path) -> dict[int, list[Path]]:
         raise InputError(
             f"{folder} is not a folder. Unzip the Big Data Bowl 2021 files and name their folder."
         )
+    files = _unpacked_names(folder)
     weeks: dict[int, Path] = {}
-    for path in sorted(folder.iterdir()):
-        if name := _WEEK_FILE.fullmatch(path.name):
-            week = int(name[1])
+    for name, path in files.items():
+        if found := _WEEK_FILE.fullmatch(name):
+            week = int(found[1])
             if not 1 <= week <= LAST_WEEK:
                 raise InputError(f"{path} is not of the regular season, whose weeks are 1 to {LAST_WEEK}.")
             if weeks.setdefault(week, path) != path:
                 raise InputError(f"{weeks[week]} and {path} are both week {week}. Remove one.")
-    missing = [name for name in ("games.csv", "plays.csv") if not (folder / name).is_file()]
+    missing = [name for name in ("games.csv", "plays.csv") if name not in files]
     missing += [] if weeks else ["week1.csv (or any other week)"]
     if missing:
         raise InputError(f"{folder} lacks {', '.join(missing)}. It should hold the Big Data Bowl 2021 files.")
     names = ["games.csv", "plays.csv", *(f"{table}.csv" for table in _OPTIONAL), SIMULATED_MARKER]
-    shared = [folder / name for name in names if (folder / name).is_file()]
+    shared = [files[name] for name in names if name in files]
     return {week: [weeks[week], *shared] for week in sorted(weeks)}
+
+
+def _unpacked_names(folder: Path) -> dict[str, Path]:
+    """The folder's files by name, less any compression suffix. A plain file wins over its packed copy."""
+    files: dict[str, Path] = {}
+    for path in sorted(filter(Path.is_file, folder.iterdir())):
+        files.setdefault(path.stem if path.suffix in COMPRESSION_SUFFIXES else path.name, path)
+    return files
 
 
 def read_week(folder: Path, week: int) -> Week:
@@ -153,50 +163,53 @@ def read_week(folder: Path, week: int) -> Week:
     files = find_weeks(folder).get(week)
     if files is None:
         raise InputError(f"{folder} has no week{week}.csv.")
+    shared = _unpacked_names(folder)
     with duckdb.connect() as database:
         database.execute("SET enable_progress_bar = false")
         for table in _COLUMNS:
-            _load(database, table, files[0] if table == "tracking" else folder / f"{table}.csv")
+            _load(database, table, files[0] if table == "tracking" else shared.get(f"{table}.csv"))
         _check_games(database, files[0], week)
         database.execute(_TAGS)
         plays = database.execute(_PLAYS, {"week": week}).df()
         if not plays["tracked"].any():
-            raise InputError(f"{files[0]} tracks none of the plays in {folder / 'plays.csv'}.")
+            raise InputError(f"{files[0]} tracks none of the plays in {shared['plays.csv']}.")
         return Week(plays, database.execute(_MOMENTS).df(), (folder / SIMULATED_MARKER).is_file())
 
 
-def _load(database: duckdb.DuckDBPyConnection, table: str, path: Path) -> None:
+def _load(database: duckdb.DuckDBPyConnection, table: str, path: Path | None) -> None:
+    """Create `table` from its file, or empty if there is none."""
     columns = _COLUMNS[table]
     database.execute(
         f"CREATE TABLE {table} ({', '.join(f'{name} {kind}' for name, kind in columns.items())})"
     )
-    if table in _OPTIONAL and not path.is_file():
+    if path is None:
         return
-    parameters = {"path": glob.escape(str(path))}
     cleaned = [f"nullif(trim({name}), '')" if kind == _TEXT else name for name, kind in columns.items()]
+    # Repeated tracking rows are dropped later, among the few that are kept.
+    select = "SELECT" if table == "tracking" else "SELECT DISTINCT"
+    with naming(path):
+        database.register("written", _read_typed(path, columns))
+        database.execute(f"INSERT INTO {table} {select} {', '.join(cleaned)} FROM written")
+    database.unregister("written")
     key = list(columns)[:2]
-    try:
-        header = database.execute(f"DESCRIBE FROM read_csv({_CSV}, ignore_errors = true)", parameters)
-        present = {column[0].lower() for column in header.fetchall()}
-        if missing := ", ".join(name for name in columns if name.lower() not in present):
-            raise InputError(f"{path} lacks the columns {missing}: its first line must name them.")
-        # Repeated tracking rows are dropped later, among the few that are kept.
-        select = "SELECT" if table == "tracking" else "SELECT DISTINCT"
-        database.execute(
-            f"INSERT INTO {table} {select} {', '.join(cleaned)} FROM read_csv({_CSV}, types = $types) "
-            f"WHERE {' OR '.join(f'{name} IS NOT NULL' for name in key)}",
-            parameters | {"types": columns},
-        )
-    except duckdb.BinderException as error:
-        # The header has the columns, so DuckDB has fallen back on reading each line as one.
-        raise InputError(f"{path} cannot be read: its lines differ in their number of fields.") from error
-    except duckdb.Error as error:
-        cause = str(error).split("\n\n")[0].split("Possible")[0]
-        raise InputError(f"{path} cannot be read. {' '.join(cause.split())}") from error
     for condition, fault in _FAULTS.get(table, []):
         clause = "QUALIFY" if " OVER " in condition else "WHERE"
         if row := database.execute(f"FROM {table} {clause} {condition} LIMIT 1").fetchone():
             raise InputError(f"{path}: the row with {key[0]} {row[0]} and {key[1]} {row[1]} {fault}.")
+
+
+def _read_typed(path: Path, columns: dict[str, str]) -> pa.Table:
+    written = read_csv_table(path, columns, text=[name for name, kind in columns.items() if kind == _TEXT])
+    typed = {}
+    for name, kind in columns.items():
+        if kind == _TEXT:
+            typed[name] = pa.array(written[name]).cast(pa.string())
+            continue
+        values = numbers(written[name], np.float64)
+        if kind == _WHOLE:
+            refuse_rows(written[name], np.isinf(values) | (np.floor(values) < values), "a whole number")
+        typed[name] = pa.array(values, from_pandas=True)
+    return pa.table(typed)
 
 
 def _check_games(database: duckdb.DuckDBPyConnection, path: Path, week: int) -> None:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,8 @@ from ghost_platform.providers.files import open_binary
 
 _HEAD_BYTES = 2**16
 _DELIMITERS = ",;\t|"
+# Arrow's words for a missing value, also after the space that some people type after a delimiter.
+_MISSING = [space + word for word in pyarrow.csv.ConvertOptions().null_values for space in ("", " ")]
 
 
 def column_name(written: str) -> str:
@@ -35,14 +37,16 @@ def read_csv_table(
     """Read the `required` columns of a table and any `optional` ones. The index is the line number.
 
     Any of four delimiters, decimal commas, a title above the header and blank rows make no difference.
+    Nor does a header's letter case: columns come back spelled as they were asked for.
 
     Args:
         text: Columns to keep as written, such as ids. They come back as categoricals.
         head_only: Read only the first rows.
     """
+    wanted = {column_name(name): name for name in (*required, *optional)}
     with open_binary(path) as stream:
         head = stream.read(_HEAD_BYTES).splitlines(keepends=True)
-        above, delimiter, names = _find_header(head, required)
+        above, delimiter, names = _find_header(head, required, wanted)
 
     def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
         ragged.append(row)
@@ -64,8 +68,9 @@ def read_csv_table(
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(text, pa.dictionary(pa.int32(), pa.string())),
+                    null_values=_MISSING,
                     strings_can_be_null=True,
-                    include_columns=[name for name in names if name in required or name in optional],
+                    include_columns=[name for name in names if name in wanted.values()],
                 ),
             )
         except pa.ArrowInvalid as error:
@@ -88,14 +93,16 @@ def read_csv_table(
     return frame[~blank] if blank.any() else frame
 
 
-def _find_header(lines: list[bytes], required: Collection[str]) -> tuple[int, str, list[str]]:
-    """How many lines precede the header, its delimiter, and its names."""
+def _find_header(
+    lines: list[bytes], required: Collection[str], wanted: Mapping[str, str]
+) -> tuple[int, str, list[str]]:
+    """How many lines precede the header, its delimiter, and its names, as `wanted` spells them."""
     best: tuple[int, str, list[str]] = (0, ",", [])
     missing = list(required)
     for number, line in enumerate(lines[:50]):
         for delimiter in _DELIMITERS:
             fields = next(csv.reader([line.decode()], delimiter=delimiter, skipinitialspace=True), [])
-            names = [column_name(field) or f"unnamed_{place}" for place, field in enumerate(fields)]
+            names = [wanted.get(column_name(field), f"unused {place}") for place, field in enumerate(fields)]
             if len(absent := [name for name in required if name not in names]) < len(missing):
                 best, missing = (number, delimiter, names), absent
         if not missing:

@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -178,10 +180,12 @@ def test_midfield_and_an_empty_clock(tmp_path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda text: text.replace("playDirection", "way"), "lacks the columns playDirection"),
-        (lambda text: text.replace("81.48", "abc"), "abc"),
-        (lambda text: text[:-20], "cannot be read"),
-        (lambda text: "", "lacks the columns"),
+        (lambda text: text.replace("playDirection", "way"), "line 1 lacks the column playDirection"),
+        (lambda text: text.replace("81.48", "abc"), "line 6: x is 'abc', expected a number"),
+        (lambda text: text.replace(",7,75,", ",7,75.5,"), "line 2: playId is '75.5', expected a whole"),
+        (lambda text: text.replace(",7,75,", ",NA,NA,", 1), "has no gameId, playId or frameId"),
+        (lambda text: text[:-20], "line 9 has 10 fields.*cut short"),
+        (lambda text: "", "no line is a header"),
         (lambda text: text.splitlines()[0], "tracks none"),
         (lambda text: text.replace(",left", ",up"), "playDirection of left or right"),
         (lambda text: text.replace(",7,75,", ",8,75,"), "game 8, which games.csv does not list"),
@@ -192,6 +196,34 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, edit, message):
     path.write_text(edit(path.read_text()))
     with pytest.raises(InputError, match=rf"week1\.csv.*{message}"):
         read_week(tmp_path, 1)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: "Big Data Bowl 2021\n\n" + text,
+        lambda text: text.replace("\n", "\n  \n"),
+        lambda text: text.replace("\n", "\r\n", 1),
+        lambda text: "\ufeff" + text.replace("gameId", "GAMEID"),
+        lambda text: text.replace(",NA,", ", NA,").replace(",left", ", left"),
+        lambda text: text.replace(",7,75,", ',"7.0","75.0",'),
+        lambda text: text.replace(",", ";").replace(".", ","),
+    ],
+)
+def test_files_as_people_save_them_give_the_same_catch(tmp_path, save):
+    expected = extract(tmp_path, example()).catches
+    for path in tmp_path.iterdir():
+        path.write_bytes(save(path.read_text()).encode())
+    pd.testing.assert_frame_equal(extract_catches(read_week(tmp_path, 1)).catches, expected)
+
+
+def test_packed_files_are_read_and_a_plain_copy_wins(tmp_path):
+    expected = extract(tmp_path, example()).catches
+    (tmp_path / "games.csv.zip").write_text("left over")
+    for path in (tmp_path / "week1.csv", tmp_path / "plays.csv"):
+        path.with_suffix(".csv.gz").write_bytes(gzip.compress(path.read_bytes()))
+        path.unlink()
+    pd.testing.assert_frame_equal(extract_catches(read_week(tmp_path, 1)).catches, expected)
 
 
 def test_a_folder_without_the_files_says_which_are_missing(tmp_path):

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import dagster as dg
@@ -109,7 +110,7 @@ def test_a_bad_week_is_reported_and_nothing_is_lost_or_done_again(folder):
     week.write_text(week.read_text()[:-25])
     result = run(folder)
     assert result.exit_code == 1
-    assert "week2.csv cannot be read" in result.output
+    assert re.search(r"week2\.csv: line \d+ has \d+ fields", result.output)
     assert written(folder) == before
     assert [len(registry_of(Warehouse(folder / "warehouse")).versions(name)) for name in MODELS] == [1, 1]
 
