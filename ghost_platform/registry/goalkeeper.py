@@ -65,6 +65,7 @@ def publish_keeper_model(
         baseline_gaps=cv_tables.baseline_gaps(scores),
         training_weeks=model.metadata["training_weeks"],
         simulated=model.metadata["simulated"],
+        support=f"a grid {model.grid.depth_m:g} m deep",
     )
     data = "simulated" if evidence.simulated else "real"
     run = RunRecord(

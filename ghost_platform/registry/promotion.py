@@ -40,6 +40,13 @@ def champion_gate(
     read_folds: Callable[[], pd.DataFrame],
 ) -> Gate:
     """Compare log losses on the weeks that the champion never saw or, with no such week, on their folds."""
+    if champion.support not in ("", evidence.support):
+        # A smaller grid drops the hardest rows, and would win on that alone.
+        detail = (
+            f"Log loss on {evidence.support} cannot be compared with the champion's, on {champion.support}. "
+            "To change over, use `ghost models promote`."
+        )
+        return Gate("champion", False, detail)
     unseen = [week for week in evidence.scores["week"].unique() if str(week) not in champion.training_weeks]
     trouble = ""
     if unseen:

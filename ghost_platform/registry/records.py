@@ -51,12 +51,14 @@ class Evidence:
 
     `scores` holds out-of-fold means: week, block, rows, log_loss, cover_90. A block, such as a game, is the
     unit whose scatter measures noise. A baseline's gap is its log loss minus the model's, on the same rows.
+    `support` names where the density lives, if that can vary: log losses on two supports do not compare.
     """
 
     scores: pd.DataFrame
     baseline_gaps: Mapping[str, float]
     training_weeks: Sequence[Any]
     simulated: bool
+    support: str = ""
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,7 @@ class Version:
     simulated: bool
     decision: Decision | None
     replaced: int | None
+    support: str = ""
 
     @property
     def uri(self) -> str:

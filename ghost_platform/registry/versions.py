@@ -47,6 +47,7 @@ def create_version(client: "MlflowClient", candidate: Candidate, run: "RunInfo")
     tags = {
         "content_key": candidate.key,
         "simulated": json.dumps(bool(candidate.evidence.simulated)),
+        "support": candidate.evidence.support,
         "training_weeks": json.dumps([str(week) for week in candidate.evidence.training_weeks]),
     }
     client.create_model_version(candidate.name, f"{run.artifact_uri}/model", run.run_id, tags)
@@ -89,4 +90,5 @@ def _parse(stored: "ModelVersion", model: "RegisteredModel") -> Version:
         simulated=json.loads(tags.get("simulated", "false")),
         decision=Decision.from_json(tags["decision"]) if "decision" in tags else None,
         replaced=int(tags["replaced"]) if "replaced" in tags else None,
+        support=tags.get("support", ""),
     )

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,6 +71,13 @@ def test_a_challenger_may_be_worse_only_by_noise(losses, promoted):
 
     assert decision.promoted == promoted
     assert Decision.from_json(decision.to_json()) == decision
+
+
+def test_a_better_loss_on_another_grid_does_not_promote():
+    decision = judge({1: 1, 2: 1}, champion=replace(CHAMPION, support="a grid 52.5 m deep"))
+
+    assert (decision.promoted, missed(decision)) == (False, ["champion"])
+    assert "52.5 m" in decision.warnings[0]
 
 
 def test_a_champion_that_cannot_be_scored_is_compared_on_its_folds():
