@@ -1,6 +1,5 @@
 """Finding a goalkeeper model by name, folder or registry address."""
 
-import os
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -9,7 +8,12 @@ from ghost_platform.errors import ArtifactError, InputError
 from ghost_platform.goalkeeper.model import KeeperModel
 
 BUNDLED = Path(__file__).parents[1] / "goalkeeper" / "bundled"
-FULL_ADDRESS = "models:/ghost-gk-full@champion"
+# Names for the registry's champions. "default" alone is the bundled model.
+CHAMPIONS = {
+    "full": "models:/ghost-gk-full@champion",
+    "ghost-gk-full": "models:/ghost-gk-full@champion",
+    "ghost-gk-default": "models:/ghost-gk-default@champion",
+}
 
 
 class GhostGkModel(KeeperModel):
@@ -25,10 +29,9 @@ class GhostGkModel(KeeperModel):
             return cls.load(BUNDLED)
         if not _is_registered(variant):
             raise InputError(f'Unknown variant {variant!r}: use "default", "full" or a models:/ address.')
-        from ghost_platform.registry.store import Registry
+        from ghost_platform.api.registries import open_registry
 
-        registry = Registry(Path(warehouse or os.environ.get("GHOST_WAREHOUSE") or "warehouse") / "mlflow")
-        return cls.load(registry.fetch(FULL_ADDRESS if variant == "full" else variant))
+        return cls.load(open_registry(warehouse).fetch(CHAMPIONS.get(variant, variant)))
 
 
 def resolve_model(model: KeeperModel | str | Path, warehouse: str | Path | None = None) -> KeeperModel:
@@ -37,17 +40,17 @@ def resolve_model(model: KeeperModel | str | Path, warehouse: str | Path | None 
         return model
     if model == "default":
         return _bundled()
+    folder = Path(model).expanduser()
+    # An export is often named after its model, and is then what the name means.
+    if model != "full" and folder.is_dir():
+        return GhostGkModel.load(folder)
     if isinstance(model, str) and _is_registered(model):
         return GhostGkModel.from_variant(model, warehouse)
-    if not Path(model).is_dir():
-        raise ArtifactError(
-            f'No model at {model}: give "default", "full", a models:/ address or a model folder.'
-        )
-    return GhostGkModel.load(model)
+    raise ArtifactError(f'No model at {model}: give "default", "full", a models:/ address or a model folder.')
 
 
 def _is_registered(name: str) -> bool:
-    return name == "full" or name.startswith("models:/")
+    return name in CHAMPIONS or name.startswith("models:/")
 
 
 @cache

@@ -29,13 +29,12 @@ def match_report(
     with output_file(Path(out), _SUFFIXES, match) as draft:
         model = resolve_model(model, warehouse)
         write_match_report(draft, load_match(match), model, threat)
-    return Path(out)
+    return Path(out).expanduser()
 
 
-def season_report(warehouse: Path, out: Path, nfl: bool = False) -> Path:
+def season_report(warehouse: Warehouse, out: Path, nfl: bool = False) -> Path:
     """Copy the page that the pipeline built from out-of-fold grades: the goalkeepers', or else the NFL's."""
-    reports = Warehouse.existing(warehouse).reports
-    pages = [reports / name for name in (["nfl.html"] if nfl else ["season.html", "nfl.html"])]
+    pages = [warehouse.reports / name for name in (["nfl.html"] if nfl else ["season.html", "nfl.html"])]
     page = next(filter(Path.exists, pages), None)
     if page is None:
         command = "ghost nfl run" if nfl else "ghost run"

@@ -1,6 +1,6 @@
 """`ghost models`: look at registered versions, choose the champion, and take a model out."""
 
-import shutil
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,7 +37,7 @@ def list_versions(name: str | None, warehouse: Path) -> None:
     registry = _open(warehouse)
     names = [registry.find(name, "latest").name] if name else registry.names()
     if not names:
-        click.echo("No model is registered yet. `ghost run DATA_DIR` trains and registers them.")
+        click.echo(f"No model is registered for {warehouse}. `ghost run DATA_DIR` trains and registers them.")
     for model in names:
         lines = []
         for version in registry.versions(model):
@@ -89,6 +89,7 @@ def compare(name: str, versions: tuple[str, ...], warehouse: Path) -> None:
         [line for line in settings if len(set(line[1:])) > 1]
         + [[k, *(score(r.metrics, k) for r in runs)] for k in metrics],
     )
+    click.echo("Lower errors, losses and areas are better. A gap is a baseline's log loss minus the model's.")
     click.echo("Each column is scored on its own folds. The decisions compare the same matches:")
     for version in chosen:
         if version.decision:
@@ -128,29 +129,26 @@ def rollback(name: str, warehouse: Path) -> None:
 @warehouse_option
 def export(name: str, folder: Path, version: str, overwrite: bool, warehouse: Path) -> None:
     """Write a version's artifact folder, with its card, to FOLDER. It loads without MLflow."""
-    if folder.exists() and any(folder.iterdir()):
-        if not (folder / "SHA256SUMS").exists():
-            raise click.ClickException(
-                f"{folder} holds files that are not a model. Choose a new or empty folder."
-            )
-        if not overwrite:
-            raise click.ClickException(f"{folder} already holds a model. Add --overwrite to replace it.")
+    from ghost_platform.storage.artifact import CARD, CHECKSUMS, METADATA, load_artifact, save_artifact
+
+    folder = folder.expanduser()
+    if (folder / CHECKSUMS).exists() and not overwrite:
+        raise click.ClickException(f"{folder} already holds a model. Add --overwrite to replace it.")
     registry = _open(warehouse)
     chosen = registry.find(name, version)
-    shutil.copytree(registry.fetch(chosen.uri), folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    stored = registry.fetch(chosen.uri)
+    # Unlike a copy, this checks the stored files, and replaces an earlier export whole or not at all.
+    kind = json.loads((stored / METADATA).read_bytes())["kind"]
+    save_artifact(folder, kind, *load_artifact(stored, kind), card=(stored / CARD).read_text("utf-8"))
     label = " It was trained on SIMULATED matches." if chosen.simulated else ""
     click.echo(f"Wrote version {chosen.number} of {name} to {folder}; its card is README.md.{label}")
 
 
 def _open(warehouse: Path) -> "Registry":
-    from ghost_platform.registry.store import Registry
-    from ghost_platform.storage.warehouse import DEMO_FOLDER, MANIFEST, Warehouse
+    from ghost_platform.api.registries import open_registry
+    from ghost_platform.storage.warehouse import DEMO_FOLDER
 
-    warehouse = warehouse.expanduser()
-    # Opening a warehouse makes it, which a command that only looks should not do.
-    is_demo = (warehouse / MANIFEST).exists() and Warehouse(warehouse).is_demo
-    registry = Registry(warehouse / "mlflow", local=is_demo)
-    demo = Registry(warehouse / DEMO_FOLDER / "mlflow", local=True)
+    registry, demo = open_registry(warehouse), open_registry(warehouse / DEMO_FOLDER)
     if not registry.names() and demo.names():
         click.echo(
             f"{warehouse} has no models of its own: these are the demo's, from SIMULATED matches.", err=True

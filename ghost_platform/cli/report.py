@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ghost_platform.cli.options import warehouse_option
-from ghost_platform.cli.score import model_option
+from ghost_platform.cli.score import model_option, name_default_model
 
 
 @click.command()
@@ -26,9 +26,14 @@ def report(match_dir: Path | None, out: Path, model: str | None, nfl: bool, ware
             "--model needs a MATCH_DIR: a season is graded by its cross-validation models."
         )
     from ghost_platform.api.pages import match_report, season_report
+    from ghost_platform.storage.warehouse import Warehouse
 
     if match_dir:
         match_report(match_dir, out, model or "default", warehouse=warehouse)
+        name_default_model(model)
     else:
-        season_report(warehouse, out, nfl=nfl)
+        store = Warehouse.existing(warehouse)
+        season_report(store, out, nfl=nfl)
+        if store.simulated:
+            click.echo(f"Simulated data, in {store.root}", err=True)
     click.echo(f"Wrote {out}")

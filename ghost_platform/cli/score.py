@@ -8,8 +8,15 @@ from ghost_platform.cli.options import warehouse_option
 
 model_option = click.option(
     "--model",
-    help='"default" (bundled, and used if none is given), "full", a model folder or a models:/ address.',
+    help='"full" for your own champion, a registered name, a models:/ address or a model folder.  '
+    '[default: "default", the bundled model]',
 )
+
+
+def name_default_model(model: str | None) -> None:
+    """After `ghost run` one might expect one's own model, so say that it was not."""
+    if model in (None, "default"):
+        click.echo("Model: the bundled one. For the champion that `ghost run` trained, add --model full.")
 
 
 @click.command()
@@ -36,6 +43,7 @@ def score(match_dir: Path, out: Path, model: str | None, smooth: float, warehous
     click.echo(f"Wrote {len(scores):,} rows to {out}")
     for status, rows in scores["status"].value_counts().items():
         click.echo(f"{rows:>10,}  {status}")
+    name_default_model(model)
     for note in match.notes:
         click.echo(f"Note: {note}")
     if scores["in_sample"].any():

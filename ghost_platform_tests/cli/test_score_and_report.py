@@ -109,10 +109,34 @@ def test_the_season_report_is_the_page_that_the_pipeline_built(ghost, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["frames.parquet", "events.csv"])
-def test_a_match_file_is_never_overwritten(ghost, match, tmp_path, name):
+@pytest.mark.parametrize("scored", ["the same match", "another match"])
+def test_a_match_file_is_never_overwritten(ghost, match, tmp_path, name, scored):
     copy = shutil.copytree(match, tmp_path / "match")
-    assert "match's own files" in ghost("score", "match", "--out", copy / name).output
+    source = copy if scored == "the same match" else match
+    assert "match's own files" in ghost("score", source, "--out", copy / name).output
     assert (copy / name).read_bytes() == (match / name).read_bytes()
+
+
+@pytest.mark.parametrize("name", ["scores.parquet", "scores.csv"])
+def test_earlier_scores_beside_the_match_are_replaced(ghost, match, tmp_path, name):
+    copy = shutil.copytree(match, tmp_path / "match")
+    for _ in range(2):
+        output = ghost("score", copy, "--out", copy / name).output
+        assert "Wrote" in output
+        assert "Model: the bundled one" in output
+
+
+def test_scores_stay_out_of_the_warehouse_tables(ghost, match):
+    out = Warehouse("warehouse").tables / "keeper_grades" / "mine.parquet"
+    assert "warehouse's tables" in ghost("score", match, "--out", out).output
+    assert not out.exists()
+
+
+def test_an_output_that_fails_is_named_and_leaves_no_folder(ghost, match, tmp_path):
+    (tmp_path / "file").touch()
+    assert "Cannot write file/scores.csv" in ghost("score", match, "--out", "file/scores.csv").output
+    assert ghost("score", match, "--out", "new/scores.csv", "--model", "nothing").exit_code == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
 
 
 @pytest.mark.parametrize(

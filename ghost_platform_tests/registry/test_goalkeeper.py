@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pytest
 import requests
 from click.testing import CliRunner
 
+from ghost_platform.api.model import resolve_model
 from ghost_platform.cli import main
 from ghost_platform.goalkeeper.card import model_card
 from ghost_platform.goalkeeper.features import FEATURES, keeper_features
@@ -20,7 +22,7 @@ from ghost_platform.goalkeeper.validation import keeper_folds, validate_fold
 from ghost_platform.registry.goalkeeper import champion_drift, publish_keeper_model
 from ghost_platform.registry.store import Registry
 from ghost_platform.reports.calibration import calibration_figures
-from ghost_platform.simulation.soccer import simulate_season
+from ghost_platform.simulation.soccer import simulate_season, write_season
 
 NAME = "ghost-gk-default"
 
@@ -114,6 +116,33 @@ def test_the_card_gives_scores_exclusions_credit_and_the_command(season, rows):
     assert {"--max-rows=150", credit} <= set(shlex.split(card.splitlines()[-1]))
 
 
+@pytest.mark.parametrize("snapshots_only", [True, False])
+def test_the_card_says_what_the_model_ignores_and_when_it_widens(season, champion, rows, snapshots_only):
+    champion.metadata["snapshots_only"] = snapshots_only
+
+    card = model_card(champion, "default", rows, season[1])
+
+    assert "never sees the keeper, the clock or the score" in card
+    assert not {"time_seconds", "period_id", "score_diff"} & set(champion.metadata["feature_names"])
+    assert ("it widens its densities" in card) == snapshots_only
+
+
+def test_an_artifact_holds_no_path_of_the_machine(season):
+    folder = season[0].fetch(f"models:/{NAME}/1")
+
+    for name in ("README.md", "metadata.json"):
+        assert not re.search(r"""(?<![\w/])/[\w.-]+/""", (folder / name).read_text("utf-8"))
+
+
+def test_a_registered_name_means_its_champion_unless_a_folder_has_it(season, champion, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    warehouse = season[0].folder.parent
+    assert season[0].champion(NAME).support == "a grid 30 m deep"
+    assert resolve_model(NAME, warehouse).metadata == champion.metadata
+    shutil.copytree(season[0].fetch(f"models:/{NAME}/2"), NAME)
+    assert resolve_model(NAME, warehouse).settings.max_rows == 150
+
+
 def test_the_card_warns_of_unflagged_broadcast_data_until_a_keeper_is_flagged(season, champion, rows):
     champion.metadata["simulated"] = False
     hidden = rows.assign(excluded=rows.excluded.mask(rows.index < 5, "not_visible"))
@@ -143,25 +172,45 @@ def test_the_models_commands(season, tmp_path):
     assert KeeperModel.load(tmp_path / "out").metadata["training_weeks"] == ["W0", "W1"]
     assert (tmp_path / "out" / "README.md").read_text("utf-8").startswith(f"# {NAME}")
 
-    assert "not a model" in ghost("export", "default", tmp_path, "--overwrite", code=1)
+    (tmp_path / "out" / "notes.txt").write_text("mine")
+    assert "other files" in ghost("export", "default", tmp_path / "out", "--overwrite", code=1)
+    assert (tmp_path / "out" / "notes.txt").read_text() == "mine"
     assert "no version or alias '9'" in ghost("promote", "default", 9, code=1)
     assert f"It has {NAME}" in ghost("list", "full", code=1)
 
 
 @pytest.fixture(scope="module")
-def ask(season, mlflow_command):
+def url(season, mlflow_command):
     command = ["models", "serve", "-m", f"models:/{NAME}@champion", "--env-manager", "local"]
     uri = season[0].tracking_uri
     with mlflow_command(
         *command, MLFLOW_TRACKING_URI=uri, MLFLOW_ALLOW_PICKLE_DESERIALIZATION="false"
     ) as url:
+        yield url
 
-        def ask(records, **params):
-            body = json.dumps({"dataframe_records": records, "params": params})
-            response = requests.post(f"{url}/invocations", body, headers={"Content-Type": "application/json"})
-            return response.status_code, json.loads(response.text, parse_constant=pytest.fail)
 
-        yield ask
+@pytest.fixture
+def ask(url):
+    def ask(records, **params):
+        body = json.dumps({"dataframe_records": records, "params": params})
+        response = requests.post(f"{url}/invocations", body, headers={"Content-Type": "application/json"})
+        return response.status_code, json.loads(response.text, parse_constant=pytest.fail)
+
+    return ask
+
+
+def test_the_manuals_request_is_answered(url, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "registry.md").read_text("utf-8")
+    [example] = re.findall(r"(?s)```python\n(.*?)```", page)
+    example, count = re.subn(r"http://[\d.:]+", url, example)
+    assert count == 1
+    monkeypatch.chdir(tmp_path)
+    write_season("data", weeks=1, matches_per_week=1, minutes=1, hz=2)[0].rename("data/1886347")
+    names = {}
+
+    exec(example, names)
+
+    assert np.shape([answer["probabilities"] for answer in names["predictions"]]) == (10, 60, 64)
 
 
 @pytest.fixture
