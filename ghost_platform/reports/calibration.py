@@ -18,8 +18,11 @@ from ghost_platform.goalkeeper.cv_tables import (
     variant_scores,
 )
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#777777")
+# Okabe and Ito's colours. The last three are all greyish without red-green vision, so the markers differ too.
+_STYLES = [
+    {"color": colour, "marker": marker, "markersize": 5}
+    for colour, marker in zip(("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#777777"), "os^Dx", strict=True)
+]
 _METHODS = {method: label for method, label in METHODS.items() if method != GHOST_ON_SAMPLE}
 _WEEKLY = {"error_m": "point error (m)", "log_loss": "log loss (nats)", "cover_90": "90% region covers"}
 
@@ -55,9 +58,7 @@ def _coverage(axes: Axes, table: pd.DataFrame, labels: Mapping[str, str]) -> Non
             # Nudged apart, so that the bars do not hide each other.
             at = claimed + 0.4 * (index - len(labels) / 2)
             width = 2.5 if key == GHOST else 1.2
-            axes.errorbar(
-                at, cover - claimed, error, fmt="o-", ms=4, lw=width, color=_COLOURS[index], label=label
-            )
+            axes.errorbar(at, cover - claimed, error, lw=width, label=label, **_STYLES[index])
     axes.set(xticks=claimed, xlabel="region (% claimed)")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False, fontsize="small")
@@ -70,9 +71,9 @@ def _weekly(summary: pd.DataFrame, subject: str) -> Figure:
     figure = Figure(figsize=(10, 6.5), layout="constrained")
     panels = figure.subplots(len(_WEEKLY), sharex=True)
     for axes, (metric, title) in zip(panels, _WEEKLY.items(), strict=True):
-        for colour, (method, label) in zip(_COLOURS, _METHODS.items(), strict=True):
+        for style, (method, label) in zip(_STYLES, _METHODS.items(), strict=True):
             width, layer = (2.5, 3) if method == GHOST else (1.0, 2)
-            axes.plot(table[metric, method], "o-", ms=4, lw=width, zorder=layer, color=colour, label=label)
+            axes.plot(table[metric, method], lw=width, zorder=layer, label=label, **style)
         axes.set(ylabel=title)
         axes.spines[["top", "right"]].set_visible(False)
     panels[-1].axhline(0.9, color="black", linewidth=0.8)
