@@ -11,7 +11,7 @@ import json
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -169,14 +169,3 @@ def read_xml(path: Path) -> Any:
     refuse_doctype(path)
     with naming(path):
         return etree.fromstring(read_bytes(path), etree.XMLParser(resolve_entities=False))
-
-
-def iter_xml(path: Path, tag: str | Sequence[str]) -> Iterator[Any]:
-    """The elements called `tag` in a large XML file. Each is emptied once the next is asked for."""
-    from lxml import etree
-
-    refuse_doctype(path)
-    with open_binary(path) as stream:
-        for _, element in etree.iterparse(stream, tag=tag, resolve_entities=False):
-            yield element
-            element.clear()

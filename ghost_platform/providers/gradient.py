@@ -16,12 +16,11 @@ from ghost_platform.providers.feeds import BALL, Member, Sightings, required_id
 from ghost_platform.providers.files import naming, read_json
 from ghost_platform.providers.gradient_events import KICK_OFFS, read_gradient_events
 from ghost_platform.providers.json_frames import (
-    flags,
     places_of_frames,
     positions_in,
     read_json_frames,
+    sightings,
     unnest,
-    values,
 )
 from ghost_platform.providers.reader import Files, RawMatch, Reader
 from ghost_platform.tracking.ids import normalise_id, normalise_ids
@@ -149,9 +148,7 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
 
 
 def _sightings(frame: np.ndarray, member: np.ndarray, objects: pa.ChunkedArray) -> Sightings:
-    height = values(objects, "z") if "z" in objects.type.names else np.nan
-    seen = flags(pc.equal(pc.struct_field(objects, "visibility"), "VISIBLE"))
-    return Sightings(frame, member, values(objects, "x"), values(objects, "y"), height, seen)
+    return sightings(frame, member, objects, pc.equal(pc.struct_field(objects, "visibility"), "VISIBLE"))
 
 
 def _state_of_play(game_events: pa.ChunkedArray, period: np.ndarray, teams: Sequence[str]) -> dict[str, Any]:

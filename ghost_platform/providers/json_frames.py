@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ghost_platform.errors import InputError
+from ghost_platform.providers.feeds import Sightings
 from ghost_platform.providers.files import plain_path
 
 
@@ -93,14 +94,13 @@ def unnest(lists: pa.ChunkedArray, places: np.ndarray) -> tuple[np.ndarray, pa.C
     return np.repeat(places, pc.list_value_length(lists).fill_null(0).to_numpy()), pc.list_flatten(lists)
 
 
-def values(structs: pa.ChunkedArray, field: str) -> np.ndarray:
-    """One numeric field, NaN where null."""
-    return pc.struct_field(structs, field).to_numpy()
-
-
-def flags(booleans: pa.ChunkedArray) -> np.ndarray:
-    """True, false and null as 1, 0 and -1."""
-    return booleans.cast(pa.int8()).fill_null(-1).to_numpy()
+def sightings(
+    frame: np.ndarray, member: np.ndarray, objects: pa.ChunkedArray, seen: pa.ChunkedArray
+) -> Sightings:
+    """From structs with `x`, `y` and perhaps `z`, and whether each was `seen`, which may be null."""
+    x, y = (pc.struct_field(objects, axis).to_numpy() for axis in "xy")
+    z = pc.struct_field(objects, "z").to_numpy() if "z" in objects.type.names else np.nan
+    return Sightings(frame, member, x, y, z, seen.cast(pa.int8()).fill_null(-1).to_numpy())
 
 
 def positions_in(keys: pa.ChunkedArray, known: Sequence[object]) -> np.ndarray:

@@ -37,6 +37,11 @@ def _load(files: Files, tracking: io.BytesIO) -> Any:
         for period in content["periods"]:
             period.setdefault("startFrameIdx", period.get("startFrameClock"))
             period.setdefault("endFrameIdx", period.get("endFrameClock"))
+        # kloppy tells teams and players apart by Opta's ids, and would merge all those that have none.
+        for side in ("home", "away"):
+            content[f"{side}OptaId"] = content.get(f"{side}OptaId") or content.get(f"{side}SsiId") or side
+            for player in content[f"{side}Players"]:
+                player["optaId"] = player.get("optaId") or player.get("ssiId") or f"{side}_{player['number']}"
         metadata = io.BytesIO(json.dumps(content).encode())
     return kloppy_files.quietly(secondspectrum.load, metadata, tracking, coordinates="secondspectrum")
 

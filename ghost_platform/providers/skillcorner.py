@@ -14,12 +14,11 @@ from ghost_platform.providers import feeds
 from ghost_platform.providers.feeds import BALL, Member, Sightings, required_id
 from ghost_platform.providers.files import naming, read_json
 from ghost_platform.providers.json_frames import (
-    flags,
     places_of_frames,
     positions_in,
     read_json_frames,
+    sightings,
     unnest,
-    values,
 )
 from ghost_platform.providers.reader import Files, RawMatch, Reader
 from ghost_platform.providers.skillcorner_events import read_dynamic_events
@@ -172,9 +171,7 @@ def _clock_seconds(path: Path, clock: pa.ChunkedArray, frame_numbers: np.ndarray
 
 
 def _sightings(frame: np.ndarray, member: np.ndarray, objects: pa.ChunkedArray) -> Sightings:
-    height = values(objects, "z") if "z" in objects.type.names else np.nan
-    detected = flags(pc.struct_field(objects, "is_detected"))
-    return Sightings(frame, member, values(objects, "x"), values(objects, "y"), height, detected)
+    return sightings(frame, member, objects, pc.struct_field(objects, "is_detected"))
 
 
 def _older_sightings(
@@ -194,9 +191,8 @@ def _older_sightings(
     ]
     grouped = np.append(group_members, -1)[positions_in(pc.struct_field(objects, "group_name"), GROUPS)]
     # Files without the flag hold only what the camera saw.
-    visible = flags(pc.struct_field(objects, "is_visible").fill_null(True))
-    x, y, z = (values(objects, axis) for axis in "xyz")
-    return Sightings(frame, np.where(known < 0, grouped, known), x, y, z, visible)
+    seen = pc.struct_field(objects, "is_visible").fill_null(True)
+    return sightings(frame, np.where(known < 0, grouped, known), objects, seen)
 
 
 READER = Reader(

@@ -11,10 +11,12 @@ from ghost_platform.providers.reader import Files, RawMatch, Reader
 from ghost_platform.tracking.match import MatchInfo
 
 _LINE = rb"\d+:[^:]*:[^:]*(Alive|Dead)[^:]*:.*"
+# A recording may start before anyone is on the pitch.
+_FIRST_LINE = r"\d+:((-?\d+,){5}-?[\d.]+;|;?:.*(Alive|Dead))"
 
 
 def recognise(name: str, head: str) -> str | None:
-    if re.match(r"\d+:(-?\d+,){5}-?[\d.]+;", head) or '"FrameData"' in head:
+    if re.match(_FIRST_LINE, head) or '"FrameData"' in head:
         return "tracking"
     return "metadata" if re.search(r"<(Tracab|Opta)MetaData|Phase1StartFrame", head) else None
 

@@ -13,6 +13,7 @@ from ghost_platform.providers import files, frames
 from ghost_platform.providers.discovery import find_matches
 from ghost_platform.providers.loading import load_match
 from ghost_platform.providers.match_json import parse_kickoff
+from ghost_platform.providers.sportec_positions import read_frame_sets
 from ghost_platform_tests.tracking.scenes import EVENTS, assert_same, build, scene
 
 FRAMES = scene(seconds=0.5)
@@ -130,6 +131,11 @@ def test_damage_is_named_with_its_file(folder, name, damage, message):
         load_match(folder)
 
 
+def test_a_repeated_column_that_is_not_read_does_no_harm(tmp_path):
+    (tmp_path / "events.csv").write_text("note,period_id,time_seconds,type,team_id,note\na,1,2.5,shot,A,b\n")
+    assert frames.read_events_csv(tmp_path / "events.csv").to_numpy().tolist() == [[1, 2.5, "shot", "A"]]
+
+
 @pytest.mark.parametrize("suffix", [".gz", ".bz2", ".zip"])
 def test_a_truncated_download(folder, suffix):
     packed = pack(folder / "frames.csv", suffix)
@@ -157,7 +163,7 @@ def test_files_past_the_limits_are_refused(tmp_path, monkeypatch):
         load_match(tmp_path / "frames.parquet")
 
 
-@pytest.mark.parametrize("read", [files.read_xml, lambda path: list(files.iter_xml(path, "a"))])
+@pytest.mark.parametrize("read", [files.read_xml, read_frame_sets])
 def test_xml_entities_are_never_expanded(tmp_path, read):
     path = tmp_path / "feed.xml"
     path.write_text(f'<!--{" " * 10**5}--><!DOCTYPE a [<!ENTITY e "text">]><a name="&e;"/>')

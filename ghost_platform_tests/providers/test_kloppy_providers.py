@@ -1,4 +1,4 @@
-"""The providers that are read through kloppy, on the samples in its wheel."""
+"""The providers that are read through kloppy, and Hawk-Eye, on the samples in its wheel."""
 
 import gzip
 import json
@@ -6,7 +6,7 @@ import re
 
 import pandas as pd
 import pytest
-from kloppy import metrica, tracab
+from kloppy import hawkeye, metrica, tracab
 
 from ghost_platform.errors import InputError
 from ghost_platform.providers import kloppy_files as handover
@@ -76,6 +76,68 @@ def test_hawkeye_takes_its_pitch_from_the_metadata_and_its_clock_from_the_minute
     (folder / HAWKEYE[1]).unlink()
     with pytest.raises(InputError, match=r"no \.samples\.centroids file"):
         load_match(folder)
+
+
+@pytest.fixture(scope="module")
+def write_minute(kloppy_files):
+    """Writes the first two seconds of the sample as any minute, with the ball only from `ball_from` on."""
+    feeds = [json.loads((kloppy_files / name).read_text()) for name in HAWKEYE[:2]]
+    balls = [sample for sample in feeds[0]["samples"]["ball"] if sample["time"] < 2]
+    people = [person for person in feeds[1]["samples"]["people"] if person["centroid"][0]["time"] < 2]
+
+    def write(folder, name, period, minute, ball_from=0, **ball_facts):
+        shown = [ball | ball_facts for ball in balls if ball["time"] >= ball_from]
+        paths = [folder / f"match_{name}.football.samples.{kind}" for kind in ("ball", "centroids")]
+        for path, feed, samples in zip(paths, feeds, ({"ball": shown}, {"people": people}), strict=True):
+            sequences = {"segment": period, "match-minute": minute}
+            path.write_text(json.dumps(feed | {"sequences": sequences, "samples": samples}))
+        return paths
+
+    return write
+
+
+def test_hawkeye_agrees_with_kloppy_and_keeps_the_state_of_play(tmp_path, write_minute):
+    ball, people = write_minute(tmp_path, "1_7", 1, 7, play="Out")
+    ours = load_match(tmp_path).frames
+    theirs = load_match(hawkeye.load([ball], [people], pitch_length=105, pitch_width=68)).frames
+    first, second = (
+        frames.sort_values(["time_seconds", "player_id"], ignore_index=True)[
+            ["time_seconds", "player_id", "team_id", "is_goalkeeper", "x", "y"]
+        ].astype({"player_id": "str", "team_id": "str"})
+        for frames in (ours[ours.time_seconds < 361], theirs[theirs.time_seconds < 361])
+    )
+    pd.testing.assert_frame_equal(first, second, atol=1e-3)
+    assert set(ours.ball_state.dropna()) == {"dead"}
+    assert ours.possession_team_id.iloc[0] == "1888609"
+
+
+def test_hawkeye_minutes_without_the_ball_added_time_and_the_warm_up(tmp_path, write_minute):
+    write_minute(tmp_path, "0_1", 0, 1)
+    write_minute(tmp_path, "1_43", 1, 43)
+    write_minute(tmp_path, "1_44", 1, 44, ball_from=60)
+    write_minute(tmp_path, "1_45", 1, 45, ball_from=1.9)
+    write_minute(tmp_path, "1_45_1", 1, 45)
+    frames = Frames.validate(load_match(tmp_path).frames)
+    players = frames[~frames.is_ball]
+    by_minute = players.groupby(players.time_seconds // 60).size()
+    assert by_minute.to_dict() == dict.fromkeys(range(42, 46), 22 * 101)
+
+
+def test_second_spectrum_without_opta_ids_keeps_everyone_apart(download):
+    folder = download(SPECTRUM)
+    expected = load_match(folder).frames
+    metadata = folder / SPECTRUM[1]
+    metadata.write_text(re.sub(r'([oO]ptaId": )[^,]+', r"\1null", metadata.read_text()))
+    frames = load_match(folder).frames
+    pd.testing.assert_frame_equal(frames[["x", "y", "is_goalkeeper"]], expected[["x", "y", "is_goalkeeper"]])
+    assert (frames.team_id.nunique(), frames.player_id.nunique()) == (2, expected.player_id.nunique())
+
+
+def test_tracab_that_starts_with_an_empty_pitch(download):
+    path = download(TRACAB) / TRACAB[0]
+    expected = load_match(path).frames
+    path.write_text("1800000::0,0,0,0.00,H,Dead;:\n" + path.read_text())
+    pd.testing.assert_frame_equal(load_match(path).frames, expected)
 
 
 def test_a_flat_folder_of_several_providers(download):
