@@ -156,9 +156,9 @@ def _camera_bias(rows: pd.DataFrame) -> list[str]:
         )
     if unflagged := sorted(set(rows["provider"].unique()) - flagged):
         notes.append(
-            f"The {' and '.join(unflagged)} data marks no keeper as extrapolated. If it is broadcast "
-            "tracking without its detection flag, a keeper off camera is the provider's guess, and was "
-            "learned and scored as if seen: trust the figures with the ball near goal the most."
+            f"The data (format: {', '.join(unflagged)}) marks no keeper as extrapolated. If it is "
+            "broadcast tracking without its detection flag, a keeper off camera is the provider's guess, and "
+            "was learned and scored as if seen: trust the figures with the ball near goal the most."
         )
     return notes
 

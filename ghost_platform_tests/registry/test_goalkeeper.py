@@ -175,6 +175,7 @@ def test_the_models_commands(season, tmp_path):
     (tmp_path / "out" / "notes.txt").write_text("mine")
     assert "other files" in ghost("export", "default", tmp_path / "out", "--overwrite", code=1)
     assert (tmp_path / "out" / "notes.txt").read_text() == "mine"
+    assert "`default 2`" in ghost("promote", 2, code=2)
     assert "no version or alias '9'" in ghost("promote", "default", 9, code=1)
     assert f"It has {NAME}" in ghost("list", "full", code=1)
 
