@@ -73,7 +73,7 @@ def model_card(
         "ball and the outfield players. It never sees the keeper, the clock or the score. "
         "The answer is a point and a density on "
         f"{' x '.join(map(str, model.grid.shape))} cells of {model.grid.cell_m:g} m, "
-        "in goal-relative metres: the goal line is x = 0 and the middle of the goal is y = 34.",
+        "in goal-relative metres, which put the centre of his goal at (0, 34) and x toward halfway.",
         "The files hold trees, weights and aggregates: no pickle, and no frame of the training data.",
         *_data(model, rows, credit),
         *_scores(scores),
@@ -114,8 +114,8 @@ def _scores(scores: pd.DataFrame) -> list[str]:
         "## Scores",
         f"Out of fold, from {scores['fold'].nunique()} fold(s), each model saved and reloaded. "
         f"{fallback_note(scores['held_out'].iloc[0]) or 'No model saw the weeks that it is scored on.'} "
-        "± is one standard error across what was held out. Log loss is in nats, of the density per m²; "
-        "lower is better.",
+        "± is one standard error across what was held out. Log loss takes the natural log of the "
+        "density per m²; lower is better.",
         _score_table("method", overall, METHODS),
         _score_table("ball", zones, BALL_ZONES),
         *([_score_table("format", providers)] if len(providers) > 1 else []),

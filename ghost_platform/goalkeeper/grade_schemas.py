@@ -37,8 +37,8 @@ KeeperGrades = pa.DataFrameSchema(
             {
                 "ball_x": "The ball, in metres off the keeper's goal line.",
                 "ball_y": "The ball, in metres across.",
-                "team_in_possession": "1 if the keeper's team has the ball.",
-                "phase": "0 in open play, 1 after a corner or free kick, 2 after a goal kick.",
+                "team_in_possession": "Whose ball it is: 1 for his own side, 0 for the opponents.",
+                "phase": "The latest restart, within 10 s: none (0), corner or free kick (1), goal kick (2).",
                 "ghost_gk_x": "The ghost, in metres off the goal line.",
                 "ghost_gk_y": "The ghost, in metres across.",
                 "ghost_gk_density_spread": "The effective area of the ghost's density, in m2.",
