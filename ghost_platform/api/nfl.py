@@ -56,18 +56,14 @@ def nfl_model(name: str | Path, warehouse: str | Path | None = None) -> YacModel
     address = f"models:/{name}@champion" if name in KINDS else str(name)
     if not address.startswith("models:/"):
         return load_model(Path(name))
-    from ghost_platform.registry.store import Registry
+    from ghost_platform.api.registries import open_registry
 
-    store = _open(warehouse)
-    return load_model(Registry(store.mlflow, local=store.is_demo).fetch(address))
+    return load_model(open_registry(warehouse).fetch(address))
 
 
 def plot_play(game_id: int, play_id: int, warehouse: str | Path | None = None) -> "Figure":
     """A valued catch: its density of yards after the catch, its ghost, and the value of each spot."""
     from ghost_platform.reports.nfl_play import draw_play
 
-    return draw_play(_open(warehouse), game_id, play_id)
-
-
-def _open(warehouse: str | Path | None) -> Warehouse:
-    return Warehouse.existing(warehouse or os.environ.get("GHOST_WAREHOUSE", "warehouse"))
+    store = Warehouse.existing(warehouse or os.environ.get("GHOST_WAREHOUSE") or "warehouse")
+    return draw_play(store, game_id, play_id)

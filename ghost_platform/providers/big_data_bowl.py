@@ -29,6 +29,9 @@ _COLUMNS = {
     | dict.fromkeys(["x", "y", "s", "o", "dir"], _REAL)
     | dict.fromkeys(["time", "event", "displayName", "position", "team", "playDirection"], _TEXT),
 }
+# The league's play-by-play has a second code for four teams, and its files do not always use the same one.
+_TEAM_CODES = {"ARZ": "ARI", "BLT": "BAL", "CLV": "CLE", "HST": "HOU"}
+_TEAM_COLUMNS = ("homeTeamAbbr", "visitorTeamAbbr", "possessionTeam", "yardlineSide")
 LAST_WEEK = 18
 _OPTIONAL = ("players", "targetedReceiver")
 _WEEK_FILE = re.compile(r"week(\d+)\.csv")
@@ -200,6 +203,8 @@ def _load(database: duckdb.DuckDBPyConnection, table: str, path: Path | None) ->
 
 def _read_typed(path: Path, columns: dict[str, str]) -> pa.Table:
     written = read_csv_table(path, columns, text=[name for name, kind in columns.items() if kind == _TEXT])
+    for name in written.columns.intersection(_TEAM_COLUMNS):
+        written[name] = written[name].astype("str").replace(_TEAM_CODES)
     typed = {}
     for name, kind in columns.items():
         if kind == _TEXT:

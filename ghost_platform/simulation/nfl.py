@@ -30,7 +30,7 @@ def write_season(folder: Path, settings: NflSeasonSettings) -> None:
 def write_weeks(folder: Path, settings: NflSeasonSettings) -> Iterator[int]:
     """Write the season, yielding each week's number once its tracking is there."""
     folder.mkdir(parents=True, exist_ok=True)
-    if any(folder.glob("*.csv")) and not (folder / SIMULATED_MARKER).exists():
+    if any(folder.glob("*.csv*")) and not (folder / SIMULATED_MARKER).exists():
         raise InputError(
             f"{folder} holds CSV files that are not a simulated season's. Choose another folder."
         )

@@ -171,6 +171,13 @@ def test_the_target_beats_the_player_nearest_the_ball(tmp_path):
     assert (catch["receiver_id"], catch["off1_x_adj"]) == (RECEIVER, pytest.approx(71.6))
 
 
+def test_a_team_is_the_same_under_either_of_its_codes(tmp_path):
+    write(tmp_path, example(), possessionTeam="ARZ", yardlineSide="BLT")
+    (tmp_path / "games.csv").write_text("gameId,homeTeamAbbr,visitorTeamAbbr,week\n7,BAL,ARI,1\n")
+    catch = extract_catches(read_week(tmp_path, 1)).catches.iloc[0]
+    assert (catch["offense"], catch["defense"], catch["yards_to_goal"]) == ("ARI", "BAL", 20)
+
+
 def test_midfield_and_an_empty_clock(tmp_path):
     changes = {"yardlineSide": None, "yardlineNumber": 50, "gameClock": None, "quarter": 4}
     catch = extract(tmp_path, example(), **changes).catches.iloc[0]

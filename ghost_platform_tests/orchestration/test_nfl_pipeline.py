@@ -142,7 +142,8 @@ def test_too_few_plays_still_give_the_catches(tmp_path):
     assert 0 < len(Warehouse(tmp_path / "warehouse").read(tables.CATCHES)) < 12
 
 
-def test_the_simulator_leaves_real_files_alone(tmp_path):
-    (tmp_path / "week1.csv").write_text("real")
+@pytest.mark.parametrize("name", ["week1.csv", "week1.csv.zip"])
+def test_the_simulator_leaves_real_files_alone(tmp_path, name):
+    (tmp_path / name).write_text("real")
     assert ghost("simulate", "nfl", tmp_path).exit_code == 1
-    assert (tmp_path / "week1.csv").read_text() == "real"
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "real"}
