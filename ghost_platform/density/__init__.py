@@ -1,4 +1,4 @@
-"""RFCDE and trees on plain arrays, with no sport in them."""
+"""Forests, boosted trees and densities that know only arrays, for any sport to use."""
 
 from typing import TYPE_CHECKING
 

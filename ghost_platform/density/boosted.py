@@ -1,4 +1,4 @@
-"""scikit-learn's histogram boosting, exported to arrays and served without scikit-learn."""
+"""Copies a fitted HistGradientBoostingRegressor into flat trees, so that predicting needs only numba."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
-"""What the Sportec, SkillCorner and Gradient readers share: rosters, and the way from arrays to frames.
+"""What the readers that bypass kloppy share: rosters, and the way from arrays to frames.
 
-All three feeds give metres from the centre spot, with y running up as in the frames table.
+All their feeds give metres from the centre spot, with y running up as in the frames table.
 """
 
 from collections.abc import Sequence

@@ -1,7 +1,7 @@
 """Pitch constants, and the one turn between pitch coordinates and goal-relative ones.
 
-Pitch coordinates are metres from a corner, with y running up when x runs right. In goal-relative metres
-the defended goal line is x = 0 and the middle of the goal is y = 34, on a pitch of any size.
+Pitch coordinates are metres from a corner, with y running up when x runs right. Goal-relative ones
+put the centre of the defended goal at (0, 34) whatever the pitch's size, with x growing upfield.
 """
 
 from typing import Literal

@@ -20,7 +20,7 @@ class Frames(pa.DataFrameModel):
     game_id: pd.CategoricalDtype = pa.Field(description="The match.")
     period_id: np.int8 = pa.Field(ge=0, le=MAX_PERIOD, description="1 and 2; 3 and 4 in extra time.")
     frame_id: np.int64 = pa.Field(description="The provider's frame number, unique within the period.")
-    time_seconds: np.float64 = pa.Field(description="Since the start of the period.")
+    time_seconds: np.float64 = pa.Field(description="Counted from the period's kick-off.")
     player_id: pd.CategoricalDtype = pa.Field(nullable=True, description="Null for the ball, or if unknown.")
     team_id: pd.CategoricalDtype = pa.Field(nullable=True, description="Null for the ball.")
     is_ball: bool = pa.Field(description="True on the ball's row.")
@@ -60,7 +60,7 @@ class Events(pa.DataFrameModel):
     """One row per shot, goal or restart."""
 
     period_id: np.int8 = pa.Field(ge=0, le=MAX_PERIOD, description="As in the frames.")
-    time_seconds: np.float64 = pa.Field(description="Since the start of the period.")
+    time_seconds: np.float64 = pa.Field(description="As in the frames.")
     type: str = pa.Field(isin=EVENT_TYPES, description=", ".join(EVENT_TYPES) + ".")
     team_id: str = pa.Field(nullable=True, description="The team that acts; for a goal, the team credited.")
     player_id: str = pa.Field(nullable=True, description="The player who acts.")

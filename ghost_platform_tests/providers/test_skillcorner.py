@@ -30,7 +30,7 @@ def test_the_detection_flag_is_kept(folder):
     assert unseen[["frame_id", "player_id"]].to_numpy().tolist() == [[7, "101"]]
 
 
-def test_a_null_possession_is_not_a_dead_ball(folder):
+def test_frames_without_possession_keep_an_unknown_ball_state(folder):
     def change(frames):
         for frame in frames[30:50]:
             frame["possession"] = {"player_id": None, "group": None}
