@@ -24,7 +24,7 @@ from ghost_platform.tracking.rows import REQUIRED_COLUMNS
 
 
 def keeper_features(match: Any, sample_hz: float | None = None, grid: Grid | None = None) -> pd.DataFrame:
-    """One row per keeper per frame that has players: keys, `gk_x`, `gk_y`, `excluded` and the features.
+    """Each keeper in each frame with players: keys, `gk_x`, `gk_y`, `excluded` and the features.
 
     Args:
         match: A match, its folder or a kloppy dataset.
@@ -73,7 +73,7 @@ def add_ghost_gk(
 ) -> pd.DataFrame:
     """A copy of SPADL actions with the ghost of the keeper whose team is not acting.
 
-    Each action links to the nearest frame within 0.2 s. The other arguments are those of `compute_ghost_gk`.
+    An action needs a frame at most 0.2 s away. The other arguments are those of `compute_ghost_gk`.
     """
     columns.require_columns(actions, ("game_id", "period_id", "time_seconds", "team_id"), "actions table")
     model, games = resolve_model(model), normalise_ids(actions["game_id"])

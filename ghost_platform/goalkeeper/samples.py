@@ -21,7 +21,7 @@ RUSH_BEFORE_S, RUSH_AFTER_S = 1.0, 3.0
 
 
 def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | None = None) -> pd.DataFrame:
-    """One row per keeper per frame that has players, with his position and `excluded`: a reason, or null.
+    """Each keeper in each frame with players: his position and `excluded`: a reason, or null.
 
     A keeper who is missing from a frame still has his row, without a position. `sample_hz` keeps the first
     such frame of each interval, after rushes have been found at the full rate.

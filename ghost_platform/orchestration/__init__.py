@@ -1,1 +1,1 @@
-"""Dagster definitions. An asset reads, calls one function, writes and attaches metadata."""
+"""Dagster definitions. They move data between the warehouse and the packages below, and hold no modelling."""

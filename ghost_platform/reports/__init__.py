@@ -1,1 +1,1 @@
-"""Pages and figures."""
+"""Report pages and their figures."""
