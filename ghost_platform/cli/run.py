@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from ghost_platform.cli.options import settings_options, warehouse_option
 from ghost_platform.cli.summary import print_next_steps, print_problems
@@ -40,11 +41,18 @@ def run(data_dir: Path, weeks: tuple[str, str] | None, warehouse: Path, settings
     """Ingest the matches in DATA_DIR, then validate, fit and register the goalkeeper ghosts.
 
     Only what has changed is done again. A bad match is left out and reported, and the exit status is then 1.
+    The warehouse remembers the settings that you give, until you give others.
     """
     from ghost_platform.orchestration.keeper_run import run_keepers
+    from ghost_platform.orchestration.resources import recalled
     from ghost_platform.storage.warehouse import Warehouse
 
-    store = Warehouse(warehouse)
+    store, source = Warehouse(warehouse), click.get_current_context().get_parameter_source
+    remembered = recalled(store, "keeper", KeeperSettings).model_dump(exclude_defaults=True)
+    if kept := {name: value for name, value in remembered.items() if source(name) is ParameterSource.DEFAULT}:
+        options = " ".join(f"--{name.replace('_', '-')} {value!r}" for name, value in kept.items())
+        click.echo(f"Remembered from an earlier run: {options}", err=True)
+        settings = settings.model_copy(update=kept)
     print_outcome(store, run_keepers(store, data_dir, settings, weeks))
 
 

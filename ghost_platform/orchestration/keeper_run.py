@@ -30,9 +30,11 @@ def run_keepers(
                 f"No match falls in {first}..{last}. The weeks run from {min(weeks)} to {max(weeks)}."
             )
         weeks = chosen
-    # A backfill does not change what the unattended runs go on with.
-    if not span or not watched_folder(warehouse):
-        warehouse.remember("keeper", settings.model_dump(mode="json"))
+    # A backfill, or a run on part of the watched folder, leaves the unattended runs as they were set.
+    watched = watched_folder(warehouse)
+    if not watched or not span:
+        warehouse.remember("keeper", settings.model_dump(mode="json", exclude_defaults=True))
+    if not watched or not (span or inventory.folder.is_relative_to(watched)):
         watch(warehouse, inventory.folder)
     resources = {"matches": DataFolder(data_dir=str(inventory.folder)), "keeper": settings}
     return run_job(warehouse, (weeks_job if span else season_job).name, resources, weeks, every_week=not span)

@@ -17,7 +17,11 @@ def staged(target: Path, staging: Path) -> Iterator[Path]:
 
     A file replaces the one before it; a folder must be new. `staging` is on the file system of `target`.
     """
-    with tempfile.TemporaryDirectory(dir=staging) as folder:
+    try:
+        scratch = tempfile.TemporaryDirectory(dir=staging)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target)) from error
+    with scratch as folder:
         draft = Path(folder) / target.name
         yield draft
         for path in [*draft.rglob("*"), draft]:

@@ -14,7 +14,7 @@ import pytest
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.orchestration.definitions import build_definitions
 from ghost_platform.orchestration.instance import UNDER_WAY, open_instance
-from ghost_platform.orchestration.keeper_jobs import watch
+from ghost_platform.orchestration.keeper_jobs import watch, watched_folder
 from ghost_platform.orchestration.keeper_study import Study
 from ghost_platform.registry.store import Registry
 from ghost_platform.storage.tables import read_part
@@ -103,6 +103,16 @@ def test_after_a_move_a_second_run_does_no_work_and_the_schedule_skips(copied):
         Registry(copied.warehouse / "mlflow").fetch("models:/ghost-gk-full").is_relative_to(copied.warehouse)
     )
     assert "newest registered version" in tick(copied.warehouse, "goalkeeper_retraining").skip_message
+
+
+def test_a_run_keeps_the_earlier_settings_and_a_subfolder_does_not_move_the_sensor(copied):
+    warehouse = Warehouse(copied.warehouse)
+    watch(warehouse, copied.data)
+    output = ghost("run", copied.data / "1001", "--warehouse", copied.warehouse, "--n-trees=3").output
+    assert "--boosting-rounds 8" in output
+    assert "--n-trees" not in output
+    assert versions(copied.warehouse) == [1, 1]
+    assert watched_folder(warehouse) == str(copied.data)
 
 
 def test_the_sensor_waits_for_a_copy_then_asks_once_for_its_week_alone(copied, tmp_path):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from ghost_platform.errors import InputError
 from ghost_platform.storage.catalog import CATALOG, connect, refresh_catalog
-from ghost_platform.storage.files import remove_abandoned
+from ghost_platform.storage.files import remove_abandoned, staged
 from ghost_platform.storage.keys import content_key, listing_key
 from ghost_platform.storage.tables import SchemaViolation, Table
 from ghost_platform.storage.warehouse import MANIFEST, Warehouse
@@ -134,6 +134,14 @@ def test_content_keys_follow_the_bytes_and_listings_follow_any_write(tmp_path):
     os.utime(file, ns=(state.st_atime_ns, state.st_mtime_ns))
     assert content_key([file]) != content
     assert listing_key([file]) != listing
+
+
+def test_a_place_that_cannot_be_written_is_named_by_its_target(tmp_path):
+    with (
+        pytest.raises(OSError, match=r"missing/page\.html"),
+        staged(tmp_path / "missing/page.html", tmp_path / "missing"),
+    ):
+        pass
 
 
 def test_only_folders_long_left_alone_are_swept(tmp_path):
