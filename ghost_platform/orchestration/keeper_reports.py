@@ -98,15 +98,15 @@ def _write_page(study: Study) -> dict[str, Any]:
 
         matches, grades = warehouse.stamps(MATCHES), warehouse.read(GRADES, study.facts["weeks"])
         grades = grades[grades["game_id"].isin(matches)]
-        firsts = grades.drop_duplicates("game_id")
-        folds = dict(zip(firsts["game_id"], study.fold_of(firsts), strict=True))
+        periods = grades.drop_duplicates(["game_id", "period_id"])
+        folds = study.fold_of(periods).set_axis(pd.MultiIndex.from_frame(periods[["game_id", "period_id"]]))
         with warehouse.building(season_page(warehouse), _page_key(study.key)) as draft:
             write_season_report(
                 draft,
                 grades,
                 infos={match: stored_info(stamp) for match, stamp in matches.items()},
                 load_match=lambda match: stored_match(warehouse, match),
-                load_model=lambda match: study.fold_model(folds[match]),
+                load_model=lambda match, period: study.fold_model(folds[match, period]),
                 with_visibility=[match for match, stamp in matches.items() if stamp.notes["has_visibility"]],
             )
     return {"page": dg.MetadataValue.path(season_page(warehouse))}

@@ -62,12 +62,12 @@ def write_season_report(
     grades: pd.DataFrame,
     infos: Mapping[str, MatchInfo],
     load_match: Callable[[str], Match],
-    load_model: Callable[[str], KeeperModel],
+    load_model: Callable[[str, int], KeeperModel],
     with_visibility: Collection[str],
 ) -> Path:
     """The page for many matches, with the most unusual episodes in the replay.
 
-    `load_match` and `load_model` take a game id; the model is the one that graded that match.
+    `load_match` takes a game id. `load_model` takes one and a period, and gives the model that graded it.
     `with_visibility` lists the matches whose data says when a player was off camera.
     """
     infos = {game: infos[game] for game in grades["game_id"].unique()}
@@ -76,7 +76,10 @@ def write_season_report(
     shown = episodes.groupby("player_id").cumcount().sort_values(kind="stable").index[:MOST_CLIPS]
     clips = {}
     for game, of_match in episodes.loc[shown].groupby("game_id"):
-        clips.update(_episode_clips(load_match(game), load_model(game), of_match))
+        match = load_match(game)
+        # With a single match, each period has a fold of its own.
+        for period, of_period in of_match.groupby("period_id"):
+            clips.update(_episode_clips(match, load_model(game, period), of_period))
     episodes["clip"] = pd.Series({episode: number for number, episode in enumerate(sorted(clips))}, dtype=int)
     seasons = {" ".join(filter(None, (info.competition, info.season))) for info in infos.values()}
     keepers = grades.loc[grades["status"] == GRADED, "player_id"].nunique()

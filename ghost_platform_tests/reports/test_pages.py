@@ -46,7 +46,7 @@ def grades(matches, model):
 def write_season(matches, model, tmp_path_factory):
     def write(grades, with_visibility=()):
         out, infos = tmp_path_factory.mktemp("pages") / "season.html", {g: m.info for g, m in matches.items()}
-        return write_season_report(out, grades, infos, matches.get, lambda game: model, with_visibility)
+        return write_season_report(out, grades, infos, matches.get, lambda *_: model, with_visibility)
 
     return write
 
@@ -55,6 +55,20 @@ def write_season(matches, model, tmp_path_factory):
 def files(matches, model, grades, write_season, tmp_path_factory):
     out = tmp_path_factory.mktemp("pages") / "match.html"
     return {"match": write_match_report(out, matches["1001"], model), "season": write_season(grades)}
+
+
+def test_each_period_is_replayed_by_the_model_that_graded_it(matches, model, grades, tmp_path):
+    asked, own = [], grades[grades["game_id"] == "1001"].assign(density_level=0.95)
+
+    def load_model(game, period):
+        asked.append((game, period))
+        return model
+
+    write_season_report(
+        tmp_path / "page.html", own, {"1001": matches["1001"].info}, matches.get, load_model, []
+    )
+
+    assert asked == [("1001", 1), ("1001", 2)]
 
 
 @pytest.fixture(scope="module")
