@@ -111,14 +111,18 @@ def test_commands_and_options_in_the_prose_exist(page):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_relative_links_resolve(page):
+    broken = []
     for target, _, anchor in (
         link.partition("#") for link in re.findall(r"\]\((?!https?:)([^)]+)\)", FENCE.sub("", text_of(page)))
     ):
         file = PAGES[page].parent / target if target else PAGES[page]
-        assert file.exists(), target
-        if anchor:
+        if not file.exists():
+            broken.append(target)
+        elif anchor:
             headings = re.findall(r"^#+ (.+)", FENCE.sub("", file.read_text("utf-8")), re.MULTILINE)
-            assert anchor in {re.sub(r"[^\w -]", "", words).lower().replace(" ", "-") for words in headings}
+            if anchor not in {re.sub(r"[^\w -]", "", words).lower().replace(" ", "-") for words in headings}:
+                broken.append(f"{target}#{anchor}")
+    assert not broken
 
 
 @pytest.mark.parametrize("path", COMMANDS, ids=" ".join)

@@ -19,7 +19,7 @@ from ghost_platform.goalkeeper.cv_tables import (
 )
 
 # Okabe and Ito's colours. The last three are all greyish without red-green vision, so the markers differ too.
-_STYLES = [
+_STYLES: list[dict] = [
     {"color": colour, "marker": marker, "markersize": 5}
     for colour, marker in zip(("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#777777"), "os^Dx", strict=True)
 ]
