@@ -10,11 +10,11 @@ import pandas as pd
 from benchmarks.timing import in_new_process, print_table
 from ghost_platform.cli import main as ghost
 from ghost_platform.evaluation.folds import make_folds
-from ghost_platform.goalkeeper.features import keeper_features
-from ghost_platform.goalkeeper.grades import grade_rows
+from ghost_platform.goalkeeper.grading.grades import grade_rows
+from ghost_platform.goalkeeper.grading.summaries import summarise
 from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.goalkeeper.rows.features import keeper_features
 from ghost_platform.goalkeeper.settings import GhostGkSettings
-from ghost_platform.goalkeeper.summaries import summarise
 from ghost_platform.simulation.soccer import simulate_season, write_season
 from ghost_platform.simulation.soccer_settings import Habit
 from ghost_platform.tracking.weeks import match_week

@@ -17,8 +17,8 @@ _HOMES = {
     "match_report": "api.pages",
     "plot_ghost": "api.plots",
     "score_match": "api.scoring",
-    "summarise": "goalkeeper.summaries",
-    "unusual_episodes": "goalkeeper.episodes",
+    "summarise": "goalkeeper.grading.summaries",
+    "unusual_episodes": "goalkeeper.grading.episodes",
 }
 __all__ = list(_HOMES)
 

@@ -9,11 +9,11 @@ import pandas as pd
 
 from ghost_platform.api.model import resolve_model
 from ghost_platform.errors import InputError
-from ghost_platform.goalkeeper import features
 from ghost_platform.goalkeeper.densities import Grid
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.placement import GHOST_COLUMNS, STATUSES, nearest_frames, place_ghosts
-from ghost_platform.goalkeeper.timeline import Timeline
+from ghost_platform.goalkeeper.rows import features
+from ghost_platform.goalkeeper.rows.timeline import Timeline
 from ghost_platform.providers.loading import load_match
 from ghost_platform.tracking import columns
 from ghost_platform.tracking.assembly import build_match

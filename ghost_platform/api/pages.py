@@ -6,9 +6,9 @@ from pathlib import Path
 from ghost_platform.api.model import resolve_model
 from ghost_platform.api.outputs import output_file
 from ghost_platform.errors import InputError
-from ghost_platform.goalkeeper.deterrence import Threat
+from ghost_platform.goalkeeper.grading.deterrence import Threat
+from ghost_platform.goalkeeper.grading.threat import physical_threat
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.threat import physical_threat
 from ghost_platform.providers.loading import load_match
 from ghost_platform.reports.keepers import write_match_report
 from ghost_platform.storage.warehouse import Warehouse

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from ghost_platform.api.model import resolve_model
 from ghost_platform.errors import InputError
-from ghost_platform.goalkeeper.features import add_features
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.samples import WITHOUT_GHOST, keeper_samples
+from ghost_platform.goalkeeper.rows.features import add_features
+from ghost_platform.goalkeeper.rows.samples import WITHOUT_GHOST, keeper_samples
 from ghost_platform.providers.loading import load_match
 from ghost_platform.reports.frame_plot import draw_frame
 from ghost_platform.tracking.match import Match

@@ -8,12 +8,12 @@ import pyarrow.csv
 
 from ghost_platform.api.model import resolve_model
 from ghost_platform.api.outputs import output_file
-from ghost_platform.goalkeeper.deterrence import Threat
-from ghost_platform.goalkeeper.features import keeper_features
-from ghost_platform.goalkeeper.grades import KEYS, grade_rows
+from ghost_platform.goalkeeper.grading.deterrence import Threat
+from ghost_platform.goalkeeper.grading.grades import KEYS, grade_rows
+from ghost_platform.goalkeeper.grading.smoothing import smooth_grades
+from ghost_platform.goalkeeper.grading.threat import physical_threat
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.smoothing import smooth_grades
-from ghost_platform.goalkeeper.threat import physical_threat
+from ghost_platform.goalkeeper.rows.features import keeper_features
 from ghost_platform.providers.loading import load_match
 from ghost_platform.reports.spreadsheet import defuse_formulas
 from ghost_platform.tracking.geometry import turn

@@ -14,11 +14,17 @@ from ghost_platform.density.network import Network, one_blas_thread
 from ghost_platform.density.parallel import map_slices
 from ghost_platform.errors import ArtifactError, GhostError
 from ghost_platform.goalkeeper.densities import GhostGkDensities, Grid
-from ghost_platform.goalkeeper.inputs import COLUMN, GOAL_CENTRE, MODEL_FEATURES, feature_matrix, model_inputs
-from ghost_platform.goalkeeper.point import PointModel
-from ghost_platform.goalkeeper.scatter import ScatterModel
+from ghost_platform.goalkeeper.learning.inputs import (
+    COLUMN,
+    GOAL_CENTRE,
+    MODEL_FEATURES,
+    feature_matrix,
+    model_inputs,
+)
+from ghost_platform.goalkeeper.learning.point import PointModel
+from ghost_platform.goalkeeper.learning.scatter import ScatterModel
+from ghost_platform.goalkeeper.learning.training import choose_rows, fit_ghost
 from ghost_platform.goalkeeper.settings import GhostGkSettings
-from ghost_platform.goalkeeper.training import choose_rows, fit_ghost
 from ghost_platform.storage.artifact import load_artifact, save_artifact
 
 KIND = "goalkeeper"

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from ghost_platform.goalkeeper.features import feature_table
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.samples import WITHOUT_GHOST, frames_without_ghost
-from ghost_platform.goalkeeper.timeline import Timeline, match_clock
+from ghost_platform.goalkeeper.rows.features import feature_table
+from ghost_platform.goalkeeper.rows.samples import WITHOUT_GHOST, frames_without_ghost
+from ghost_platform.goalkeeper.rows.timeline import Timeline, match_clock
 
 GHOST_COLUMNS = (
     *("ghost_gk_x", "ghost_gk_y", "ghost_gk_density_spread"),

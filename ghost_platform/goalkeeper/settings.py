@@ -23,9 +23,7 @@ class GhostGkSettings(BaseModel):
         description="How far from the goal line the grid reaches.",
     )
     boosting_rounds: int = Field(default=150, ge=1, le=2000, description="Boosted trees for each coordinate.")
-    network_epochs: int = Field(
-        default=30, ge=1, le=1000, description="Passes of the network over the rows."
-    )
+    network_epochs: int = Field(default=30, ge=1, le=1000, description="Passes of the network over the rows.")
     n_trees: int = Field(default=32, ge=1, le=1000, description="Trees in the density forest.")
     min_samples_leaf: int = Field(
         default=100, ge=20, description="Fewest rows in a leaf of the density forest."

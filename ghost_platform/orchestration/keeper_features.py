@@ -11,8 +11,8 @@ from dagster import AssetExecutionContext as Context
 
 from ghost_platform.errors import GhostError
 from ghost_platform.goalkeeper.densities import Grid
-from ghost_platform.goalkeeper.features import add_features
-from ghost_platform.goalkeeper.samples import keeper_samples
+from ghost_platform.goalkeeper.rows.features import add_features
+from ghost_platform.goalkeeper.rows.samples import keeper_samples
 from ghost_platform.orchestration.building import weekly_table
 from ghost_platform.orchestration.keeper_settings import KeeperSettings
 from ghost_platform.orchestration.keeper_tables import FEATURES, FRAMES, MATCHES, SAMPLES

@@ -9,8 +9,8 @@ import pandas as pd
 from dagster import AssetExecutionContext as Context
 
 from ghost_platform.errors import GhostError
-from ghost_platform.goalkeeper.cv_tables import headline, summarise_scores
 from ghost_platform.goalkeeper.settings import VARIANTS
+from ghost_platform.goalkeeper.validation.cv_tables import headline, summarise_scores
 from ghost_platform.orchestration import display
 from ghost_platform.orchestration.building import Result, step_asset
 from ghost_platform.orchestration.keeper_settings import KeeperSettings

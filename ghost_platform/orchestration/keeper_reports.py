@@ -8,9 +8,9 @@ import dagster as dg
 import pandas as pd
 from dagster import AssetExecutionContext as Context
 
-from ghost_platform.goalkeeper.episodes import unusual_episodes
-from ghost_platform.goalkeeper.grades import grade_rows
-from ghost_platform.goalkeeper.summaries import summarise
+from ghost_platform.goalkeeper.grading.episodes import unusual_episodes
+from ghost_platform.goalkeeper.grading.grades import grade_rows
+from ghost_platform.goalkeeper.grading.summaries import summarise
 from ghost_platform.orchestration.building import Result, step_asset, weekly_table
 from ghost_platform.orchestration.keeper_study import Study
 from ghost_platform.orchestration.keeper_tables import CV_SCORES, EPISODES, GRADES, MATCHES, SUMMARIES

@@ -16,7 +16,7 @@ import pandas as pd
 from ghost_platform.errors import GhostError
 from ghost_platform.evaluation.folds import Fold
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.validation import keeper_folds, latest_fold, validate_fold
+from ghost_platform.goalkeeper.validation.scoring import keeper_folds, latest_fold, validate_fold
 from ghost_platform.orchestration.keeper_settings import KeeperSettings
 from ghost_platform.orchestration.keeper_tables import CV_SCORES, FEATURES
 from ghost_platform.storage.files import remove_abandoned

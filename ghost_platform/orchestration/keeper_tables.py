@@ -2,9 +2,9 @@
 
 import pandera.pandas as pa
 
-from ghost_platform.goalkeeper.cv_tables import CvScores, CvSummary
-from ghost_platform.goalkeeper.grade_schemas import KeeperEpisodes, KeeperGrades, KeeperSummaries
-from ghost_platform.goalkeeper.schemas import KeeperFeatures, KeeperSamples
+from ghost_platform.goalkeeper.grading.schemas import KeeperEpisodes, KeeperGrades, KeeperSummaries
+from ghost_platform.goalkeeper.rows.schemas import KeeperFeatures, KeeperSamples
+from ghost_platform.goalkeeper.validation.cv_tables import CvScores, CvSummary
 from ghost_platform.storage.tables import Table
 from ghost_platform.tracking.schemas import Events, Frames, Matches, Quality
 

@@ -15,15 +15,15 @@ from ghost_platform.providers.source import MATCH_JSON, MatchSource
 
 # Modules of this package that define a `READER`. The first to recognise a file gets it.
 READERS = [
-    "sportec",
-    "skillcorner",
-    "gradient",
-    "metrica",
-    "tracab",
-    "second_spectrum",
-    "stats_perform",
-    "signality",
-    "hawkeye",
+    "native.sportec",
+    "native.skillcorner",
+    "native.gradient",
+    "via_kloppy.metrica",
+    "via_kloppy.tracab",
+    "via_kloppy.second_spectrum",
+    "via_kloppy.stats_perform",
+    "via_kloppy.signality",
+    "native.hawkeye",
     "frames",
 ]
 

@@ -24,7 +24,7 @@ def load_match(source: "str | os.PathLike[str] | Match | TrackingDataset") -> Ma
     if isinstance(source, Match):
         return source
     if not isinstance(source, str | os.PathLike):
-        from ghost_platform.providers.kloppy_datasets import match_from_dataset
+        from ghost_platform.providers.via_kloppy.datasets import match_from_dataset
 
         return match_from_dataset(source)
     found = require_matches(os.fspath(source))

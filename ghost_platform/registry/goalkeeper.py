@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ghost_platform.evaluation.means import group_means, merge_groups
-from ghost_platform.goalkeeper import cv_tables, serving
-from ghost_platform.goalkeeper.card import model_card, model_name
-from ghost_platform.goalkeeper.drift import Drift, measure_drift
-from ghost_platform.goalkeeper.inputs import MODEL_FEATURES
+from ghost_platform.goalkeeper import serving
+from ghost_platform.goalkeeper.learning.inputs import MODEL_FEATURES
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.samples import is_usable
+from ghost_platform.goalkeeper.rows.samples import is_usable
 from ghost_platform.goalkeeper.settings import GhostGkSettings
-from ghost_platform.goalkeeper.validation import score_model
+from ghost_platform.goalkeeper.validation import cv_tables
+from ghost_platform.goalkeeper.validation.card import model_card, model_name
+from ghost_platform.goalkeeper.validation.drift import Drift, measure_drift
+from ghost_platform.goalkeeper.validation.scoring import score_model
 from ghost_platform.registry.records import Candidate, Evidence, Publication, RunRecord, Serving
 from ghost_platform.registry.store import Registry
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ghost_platform.evaluation.scores import REGION_PERCENTS
-from ghost_platform.goalkeeper.cv_tables import (
+from ghost_platform.goalkeeper.validation.cv_tables import (
     BALL_ZONES,
     GHOST,
     GHOST_ON_SAMPLE,

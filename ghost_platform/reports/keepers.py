@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ghost_platform.goalkeeper.deterrence import Threat
-from ghost_platform.goalkeeper.episodes import unusual_episodes
-from ghost_platform.goalkeeper.features import add_features, keeper_features
-from ghost_platform.goalkeeper.grades import GRADED
+from ghost_platform.goalkeeper.grading.deterrence import Threat
+from ghost_platform.goalkeeper.grading.episodes import unusual_episodes
+from ghost_platform.goalkeeper.grading.grades import GRADED
+from ghost_platform.goalkeeper.grading.threat import physical_threat
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.samples import keeper_samples
-from ghost_platform.goalkeeper.threat import physical_threat
+from ghost_platform.goalkeeper.rows.features import add_features, keeper_features
+from ghost_platform.goalkeeper.rows.samples import keeper_samples
 from ghost_platform.reports.keeper_tables import page_tables
 from ghost_platform.reports.page import write_page
 from ghost_platform.reports.replay import REPLAY_HZ, Footage, pack

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ghost_platform.density.parallel import map_slices
-from ghost_platform.goalkeeper.deterrence import Threat
-from ghost_platform.goalkeeper.grades import STATUSES, Grading
+from ghost_platform.goalkeeper.grading.deterrence import Threat
+from ghost_platform.goalkeeper.grading.grades import STATUSES, Grading
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.reports.wording import STATUS_WORDS
 from ghost_platform.tracking.clock import CLOCK_AT_START_S

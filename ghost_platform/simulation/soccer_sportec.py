@@ -7,8 +7,8 @@ import pandas as pd
 from lxml import etree
 from lxml.builder import E
 
-from ghost_platform.providers.sportec import FIRST_FRAME_NUMBERS
-from ghost_platform.providers.sportec_events import EVENT_TYPES, SECTIONS
+from ghost_platform.providers.native.sportec import FIRST_FRAME_NUMBERS
+from ghost_platform.providers.native.sportec_events import EVENT_TYPES, SECTIONS
 from ghost_platform.simulation.soccer_match import SimulatedMatch
 
 HALF_TIME_SECONDS = 900

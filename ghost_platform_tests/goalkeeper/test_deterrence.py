@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.densities import Grid
-from ghost_platform.goalkeeper.deterrence import deterrent_values
-from ghost_platform.goalkeeper.threat import physical_threat
+from ghost_platform.goalkeeper.grading.deterrence import deterrent_values
+from ghost_platform.goalkeeper.grading.threat import physical_threat
 
 GRID = Grid()
 # The ball, and where a typical keeper stands for it.

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull, QhullError
 
-from ghost_platform.goalkeeper.features import CARD_FEATURES, FEATURES, keeper_features
-from ghost_platform.goalkeeper.formation import SHAPE_FEATURES, shape_features
-from ghost_platform.goalkeeper.history import HISTORY_FEATURES
-from ghost_platform.goalkeeper.inputs import MIRROR_INPUTS, feature_matrix, model_inputs
+from ghost_platform.goalkeeper.learning.inputs import MIRROR_INPUTS, feature_matrix, model_inputs
+from ghost_platform.goalkeeper.rows.features import CARD_FEATURES, FEATURES, keeper_features
+from ghost_platform.goalkeeper.rows.formation import SHAPE_FEATURES, shape_features
+from ghost_platform.goalkeeper.rows.history import HISTORY_FEATURES
 from ghost_platform.simulation.soccer import simulate_match
 from ghost_platform.tracking.assembly import build_match
 from ghost_platform_tests.tracking.scenes import EVENTS, scene

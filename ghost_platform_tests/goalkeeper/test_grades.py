@@ -9,10 +9,10 @@ from benchmarks.report import DEEP_KEEPER, holds_zero, league_table
 from ghost_platform import GhostGkModel, GhostGkSettings, keeper_features, load_match
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.densities import Grid
-from ghost_platform.goalkeeper.episodes import unusual_episodes
-from ghost_platform.goalkeeper.grade_schemas import KeeperEpisodes, KeeperGrades, KeeperSummaries
-from ghost_platform.goalkeeper.grades import grade_rows
-from ghost_platform.goalkeeper.summaries import summarise
+from ghost_platform.goalkeeper.grading.episodes import unusual_episodes
+from ghost_platform.goalkeeper.grading.grades import grade_rows
+from ghost_platform.goalkeeper.grading.schemas import KeeperEpisodes, KeeperGrades, KeeperSummaries
+from ghost_platform.goalkeeper.grading.summaries import summarise
 from ghost_platform.simulation.soccer import simulate_season
 from ghost_platform.simulation.soccer_settings import Habit
 

@@ -10,9 +10,9 @@ import pytest
 from ghost_platform import GhostGkModel, GhostGkSettings, keeper_features
 from ghost_platform.errors import ArtifactError, GhostError, InputError
 from ghost_platform.evaluation.scores import score_densities
-from ghost_platform.goalkeeper.features import FEATURES
-from ghost_platform.goalkeeper.history import HISTORY_FEATURES
-from ghost_platform.goalkeeper.training import choose_rows
+from ghost_platform.goalkeeper.learning.training import choose_rows
+from ghost_platform.goalkeeper.rows.features import FEATURES
+from ghost_platform.goalkeeper.rows.history import HISTORY_FEATURES
 from ghost_platform.simulation.soccer import simulate_season
 from ghost_platform.tracking.assembly import build_match
 

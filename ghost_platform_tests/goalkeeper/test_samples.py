@@ -5,8 +5,8 @@ import pytest
 from ghost_platform import keeper_features, load_match
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.densities import Grid
-from ghost_platform.goalkeeper.samples import keeper_samples
-from ghost_platform.goalkeeper.schemas import KeeperFeatures
+from ghost_platform.goalkeeper.rows.samples import keeper_samples
+from ghost_platform.goalkeeper.rows.schemas import KeeperFeatures
 from ghost_platform.simulation.soccer import simulate_match
 from ghost_platform.simulation.soccer_settings import Habit
 from ghost_platform.tracking.assembly import build_match

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ghost_platform.errors import InputError
-from ghost_platform.goalkeeper.episodes import unusual_episodes
-from ghost_platform.goalkeeper.smoothing import smooth_grades
-from ghost_platform.goalkeeper.summaries import summarise
+from ghost_platform.goalkeeper.grading.episodes import unusual_episodes
+from ghost_platform.goalkeeper.grading.smoothing import smooth_grades
+from ghost_platform.goalkeeper.grading.summaries import summarise
 
 
 def play(seconds, hz=1, **changes):

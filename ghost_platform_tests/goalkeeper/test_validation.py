@@ -3,14 +3,20 @@ import pandas as pd
 import pytest
 from scipy.stats import gaussian_kde
 
-from ghost_platform.goalkeeper import validation
-from ghost_platform.goalkeeper.baselines import Baselines, _count_shared, _weighted_kde
-from ghost_platform.goalkeeper.cv_tables import CvScores, CvSummary, baseline_gaps, headline, summarise_scores
 from ghost_platform.goalkeeper.densities import Grid
-from ghost_platform.goalkeeper.features import keeper_features
 from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.goalkeeper.rows.features import keeper_features
 from ghost_platform.goalkeeper.settings import GhostGkSettings
-from ghost_platform.goalkeeper.validation import keeper_folds, latest_fold, validate_fold
+from ghost_platform.goalkeeper.validation import scoring as validation
+from ghost_platform.goalkeeper.validation.baselines import Baselines, _count_shared, _weighted_kde
+from ghost_platform.goalkeeper.validation.cv_tables import (
+    CvScores,
+    CvSummary,
+    baseline_gaps,
+    headline,
+    summarise_scores,
+)
+from ghost_platform.goalkeeper.validation.scoring import keeper_folds, latest_fold, validate_fold
 from ghost_platform.simulation.soccer import simulate_season
 
 SETTINGS = GhostGkSettings.quick()

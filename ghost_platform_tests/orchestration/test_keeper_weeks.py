@@ -6,7 +6,7 @@ import duckdb
 import pandas as pd
 import pytest
 
-from ghost_platform.goalkeeper.features import keeper_features
+from ghost_platform.goalkeeper.rows.features import keeper_features
 from ghost_platform.orchestration.instance import open_instance
 from ghost_platform.orchestration.keeper_tables import FEATURES
 from ghost_platform.orchestration.stored_matches import store_match, stored_match

@@ -13,7 +13,7 @@ from ghost_platform.providers import files, frames
 from ghost_platform.providers.discovery import find_matches
 from ghost_platform.providers.loading import load_match
 from ghost_platform.providers.match_json import parse_kickoff
-from ghost_platform.providers.sportec_positions import read_frame_sets
+from ghost_platform.providers.native.sportec_positions import read_frame_sets
 from ghost_platform_tests.tracking.scenes import EVENTS, assert_same, build, scene
 
 FRAMES = scene(seconds=0.5)

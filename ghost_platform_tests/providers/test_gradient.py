@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from ghost_platform.errors import InputError
-from ghost_platform.goalkeeper.samples import keeper_samples
+from ghost_platform.goalkeeper.rows.samples import keeper_samples
 from ghost_platform.providers.discovery import find_matches
 from ghost_platform.providers.loading import load_match
 from ghost_platform.simulation.soccer import write_season

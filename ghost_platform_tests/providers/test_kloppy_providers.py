@@ -9,9 +9,9 @@ import pytest
 from kloppy import hawkeye, metrica, tracab
 
 from ghost_platform.errors import InputError
-from ghost_platform.providers import kloppy_files as handover
 from ghost_platform.providers.discovery import find_matches
 from ghost_platform.providers.loading import load_match
+from ghost_platform.providers.via_kloppy import files as handover
 from ghost_platform.tracking.schemas import Frames
 from ghost_platform_tests.tracking.scenes import keepers
 

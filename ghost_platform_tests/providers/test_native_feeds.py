@@ -12,7 +12,7 @@ from kloppy import pff, skillcorner, sportec
 
 from benchmarks.ingestion import FILES
 from ghost_platform.errors import InputError
-from ghost_platform.goalkeeper.features import FEATURES, keeper_features
+from ghost_platform.goalkeeper.rows.features import FEATURES, keeper_features
 from ghost_platform.providers.discovery import find_matches
 from ghost_platform.providers.loading import load_match
 from ghost_platform.simulation.soccer import simulate_match, write_match, write_season

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from ghost_platform.errors import InputError
-from ghost_platform.goalkeeper.samples import keeper_samples
+from ghost_platform.goalkeeper.rows.samples import keeper_samples
 from ghost_platform.providers.loading import load_match
-from ghost_platform.providers.skillcorner_events import COLUMNS
+from ghost_platform.providers.native.skillcorner_events import COLUMNS
 from ghost_platform.simulation.soccer import simulate_match, write_match
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from ghost_platform.errors import InputError
 from ghost_platform.providers.loading import load_match
-from ghost_platform.providers.sportec_positions import read_frame_sets
+from ghost_platform.providers.native.sportec_positions import read_frame_sets
 from ghost_platform.simulation.soccer import simulate_match, write_match
 
 FRAME_SET = re.compile(r"<FrameSet .*?</FrameSet>\n", re.DOTALL)

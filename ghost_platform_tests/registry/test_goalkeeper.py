@@ -14,11 +14,11 @@ from click.testing import CliRunner
 
 from ghost_platform.api.model import resolve_model
 from ghost_platform.cli import main
-from ghost_platform.goalkeeper.card import model_card
-from ghost_platform.goalkeeper.features import FEATURES, keeper_features
 from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.goalkeeper.rows.features import FEATURES, keeper_features
 from ghost_platform.goalkeeper.settings import GhostGkSettings
-from ghost_platform.goalkeeper.validation import keeper_folds, validate_fold
+from ghost_platform.goalkeeper.validation.card import model_card
+from ghost_platform.goalkeeper.validation.scoring import keeper_folds, validate_fold
 from ghost_platform.registry.goalkeeper import champion_drift, publish_keeper_model
 from ghost_platform.registry.store import Registry
 from ghost_platform.reports.calibration import calibration_figures

@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from ghost_platform import GhostGkModel, keeper_features
-from ghost_platform.goalkeeper.episodes import stadium_clock, unusual_episodes
-from ghost_platform.goalkeeper.grades import grade_rows
+from ghost_platform.goalkeeper.grading.episodes import stadium_clock, unusual_episodes
+from ghost_platform.goalkeeper.grading.grades import grade_rows
 from ghost_platform.reports.keepers import write_match_report, write_season_report
 from ghost_platform.reports.replay import region_runs
 from ghost_platform.simulation.soccer import simulate_season

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ghost_platform.errors import InputError
-from ghost_platform.goalkeeper.samples import keeper_samples
+from ghost_platform.goalkeeper.rows.samples import keeper_samples
 from ghost_platform.providers.discovery import find_matches
 from ghost_platform.providers.loading import load_match
 from ghost_platform.simulation.soccer import simulate_match, simulate_season, write_season

@@ -1,0 +1,1 @@
+"""Real keepers against their ghost: offsets, the deterrent value, summaries and episodes."""

@@ -1,0 +1,1 @@
+"""The parts of the keeper model, and how they are fitted."""

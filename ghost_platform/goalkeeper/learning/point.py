@@ -1,0 +1,78 @@
+"""The ghost's point: a blend of boosted trees for x and for y with a small network."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ghost_platform.density.boosted import BoostedTrees
+from ghost_platform.density.network import Network, distance_loss
+from ghost_platform.density.parallel import map_threads
+from ghost_platform.goalkeeper.learning.inputs import MIRROR_INPUTS, MIRROR_POINT
+from ghost_platform.goalkeeper.settings import GhostGkSettings
+
+TREES_SHARE = 0.3
+HIDDEN_UNITS = (96, 64, 48)
+# The network works in units of order 1.
+NETWORK_ORIGIN_M, NETWORK_UNIT_M = np.array([12, 0], np.float32), 4
+# scikit-learn copies its input as float64.
+MOST_BOOSTED_ROWS = 400_000
+
+
+@dataclass(frozen=True, eq=False)
+class PointModel:
+    """Predicts metres from the middle of the goal."""
+
+    trees_x: BoostedTrees
+    trees_y: BoostedTrees
+    network: Network
+
+    def predict(self, inputs: np.ndarray) -> np.ndarray:
+        """(n, 2): the mean of the scene's point and its mirror image's, mirrored back."""
+        views = np.vstack([inputs, inputs * MIRROR_INPUTS])
+        trees = np.column_stack([self.trees_x.predict(views), self.trees_y.predict(views)])
+        network = NETWORK_ORIGIN_M + NETWORK_UNIT_M * self.network.predict(views)
+        seen, mirrored = np.split(TREES_SHARE * trees + (1 - TREES_SHARE) * network, 2)
+        return (seen + mirrored * MIRROR_POINT) / 2
+
+
+def fit_points(
+    inputs: np.ndarray, targets: np.ndarray, subsets: list[np.ndarray | slice], settings: GhostGkSettings
+) -> list[PointModel]:
+    """One model for each subset of the rows. The learners run side by side, each on one core."""
+    learners = partial(_fit_trees, axis=0), partial(_fit_trees, axis=1), _fit_network
+
+    def fit(task: tuple) -> object:
+        subset, learner = task
+        # OpenMP's threads spin while they wait, which stalls a fit that shares its cores with another run.
+        with threadpool_limits(1, "openmp"):
+            return learner(inputs[subset], targets[subset], settings)
+
+    import sklearn.ensemble  # noqa: F401  (threadpoolctl limits only libraries that are already loaded)
+
+    fitted: list = map_threads(fit, [(subset, learner) for subset in subsets for learner in learners])
+    return [PointModel(*fitted[start : start + 3]) for start in range(0, len(fitted), 3)]
+
+
+def _fit_trees(inputs: np.ndarray, targets: np.ndarray, settings: GhostGkSettings, axis: int) -> BoostedTrees:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    model = HistGradientBoostingRegressor(
+        max_iter=settings.boosting_rounds,
+        learning_rate=min(12 / settings.boosting_rounds, 0.5),
+        max_depth=8,
+        min_samples_leaf=40,
+        max_features=0.3,
+        max_bins=127,
+        early_stopping=False,  # It would validate on the neighbours of training frames.
+        random_state=settings.seed,
+    )
+    inputs, targets = inputs[:MOST_BOOSTED_ROWS].astype(np.float64), targets[:MOST_BOOSTED_ROWS, axis]
+    inputs[:, np.isnan(inputs).all(axis=0)] = 0  # scikit-learn cannot bin a column with no values.
+    return BoostedTrees.from_sklearn(model.fit(inputs, targets))
+
+
+def _fit_network(inputs: np.ndarray, targets: np.ndarray, settings: GhostGkSettings) -> Network:
+    scaled = (targets - NETWORK_ORIGIN_M) / NETWORK_UNIT_M
+    return Network.fit(inputs, scaled, distance_loss, HIDDEN_UNITS, settings.network_epochs, settings.seed)

@@ -1,0 +1,100 @@
+"""What happened before a frame. A keeper is still reacting to it, so it says much about where he stands."""
+
+import numpy as np
+from numba import njit
+
+from ghost_platform.goalkeeper.rows.timeline import PERIOD_SPAN_S, Timeline
+from ghost_platform.tracking.geometry import GOAL_Y_M
+
+LAGS_MS = (500, 1000, 2000, 4000, 8000)
+LAG_FEATURES = tuple(f"ball_{lag}ms_ago_{axis}" for lag in LAGS_MS for axis in "xy")
+
+# A trend is a quantity now, minus its exponentially weighted mean with this memory.
+MEMORIES_S = (1, 4, 15)
+BALL_TRENDS = tuple(
+    f"ball_trend_{memory}s_{measure}"
+    for memory in MEMORIES_S
+    for measure in ("x", "y", "angle", "speed", "closeness")
+)
+TEAM_TRENDS = tuple(f"defending_trend_{memory}s_{axis}" for memory in MEMORIES_S for axis in "xy")
+HISTORY_FEATURES = (*LAG_FEATURES, *BALL_TRENDS, *TEAM_TRENDS)
+
+# Tracking at 1 Hz still counts as continuous.
+CONTINUOUS_GAP_S = 1.05
+# Some feeds show the players only when the ball is received.
+LONGEST_TEAM_GAP_S = 20.0
+# With fewer, the centroid moves more with the camera than with the team.
+FEWEST_FOR_TEAM_TREND = 9
+CLOSENESS_RANGE_M = 15.0
+
+
+def history_features(timeline: Timeline, frame: np.ndarray, team: np.ndarray) -> np.ndarray:
+    """(len(HISTORY_FEATURES), n) float32, with NaN where the past is unknown."""
+    has_ball = np.flatnonzero(timeline.ball_row >= 0)
+    features = np.empty((len(HISTORY_FEATURES), len(frame)), np.float32)
+    for code in range(len(timeline.teams)):
+        own = np.flatnonzero(team == code)
+        ball = timeline.goal_relative(timeline.ball_row[has_ball], timeline.defends_far_goal(has_ball, code))
+        has_team, centroid = _centroids(timeline, code)
+        now, ball_clock = timeline.clock[frame[own]], timeline.clock[has_ball]
+        features[:, own] = np.hstack(
+            [
+                _positions_before(now, ball_clock, ball[:, :2]),
+                _trends(now, ball_clock, _ball_measures(ball), CONTINUOUS_GAP_S),
+                _trends(now, timeline.clock[has_team], centroid, LONGEST_TEAM_GAP_S),
+            ]
+        ).T
+    return features
+
+
+def _positions_before(now: np.ndarray, clock: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    # The sentinels give every moment a sighting before and after it, too far away to be used.
+    clock, positions = np.concatenate([[-1e12], clock, [1e12]]), np.vstack([[0, 0], positions, [0, 0]])
+    then = now[:, None] - np.array(LAGS_MS) / 1000
+    before = np.searchsorted(clock, then + 1e-6) - 1
+    after = np.where(then - clock[before] < 1e-6, before, before + 1)
+    gap = clock[after] - clock[before]
+    share = np.where(gap <= CONTINUOUS_GAP_S, (then - clock[before]) / np.maximum(gap, 1e-3), np.nan)
+    start = positions[before]
+    return (start + share[..., None] * (positions[after] - start)).reshape(len(now), len(LAG_FEATURES))
+
+
+def _ball_measures(ball: np.ndarray) -> np.ndarray:
+    x, y, vx, vy = ball.T
+    across = y - GOAL_Y_M
+    distance = np.maximum(np.hypot(x, across), 1)
+    speed = np.nan_to_num(np.hypot(vx, vy)).clip(max=30)
+    # The sine of the angle, which does not jump when the ball crosses the goal line.
+    return np.column_stack([x, y, across / distance, speed, np.exp(-distance / CLOSENESS_RANGE_M)])
+
+
+def _centroids(timeline: Timeline, team: int) -> tuple[np.ndarray, np.ndarray]:
+    """The frames that show nearly all of a team, and its goal-relative centroid in them."""
+    counts = timeline.outfield_counts[:, team]
+    frames = np.flatnonzero(counts >= FEWEST_FOR_TEAM_TREND)
+    x, y = (timeline.sum_outfield(axis, team)[frames] / counts[frames] for axis in timeline.motion[:2])
+    return frames, np.column_stack(timeline.turn(x, y, timeline.defends_far_goal(frames, team)))
+
+
+def _trends(now: np.ndarray, clock: np.ndarray, values: np.ndarray, longest_gap_s: float) -> np.ndarray:
+    trends = np.full((len(clock) + 1, len(MEMORIES_S), values.shape[1]), np.nan, np.float32)
+    _follow(clock, values.astype(np.float64, order="C"), longest_gap_s, trends)
+    index = np.searchsorted(clock, now)
+    index[np.append(clock, np.nan)[index] != now] = len(clock)
+    return trends[index].reshape(len(now), trends[0].size)
+
+
+@njit(nogil=True, cache=True)
+def _follow(clock: np.ndarray, values: np.ndarray, longest_gap_s: float, trends: np.ndarray) -> None:
+    """Exact for values that move in a straight line between sightings, so the frame rate does not matter."""
+    state = np.zeros(trends.shape[1:])
+    for now in range(1, len(clock)):
+        gap = max(clock[now] - clock[now - 1], 1e-6)
+        for index, memory in enumerate(MEMORIES_S):
+            kept = np.exp(-gap / memory)
+            for column in range(values.shape[1]):
+                slope = (values[now, column] - values[now - 1, column]) / gap
+                trend = kept * state[index, column] + slope * memory * (1 - kept)
+                state[index, column] = trend if gap < PERIOD_SPAN_S / 2 else 0
+                if gap <= longest_gap_s:
+                    trends[now, index, column] = trend

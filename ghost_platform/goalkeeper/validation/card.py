@@ -1,0 +1,189 @@
+"""The model card: a Markdown page generated from a model, its rows and its cross-validation."""
+
+import html
+import shlex
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from ghost_platform.evaluation.folds import fallback_note
+from ghost_platform.goalkeeper.learning.inputs import MODEL_FEATURES
+from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.goalkeeper.rows.samples import FEWEST_OUTFIELD_PLAYERS, is_usable
+from ghost_platform.goalkeeper.settings import GhostGkSettings
+from ghost_platform.goalkeeper.validation.cv_tables import (
+    BALL_ZONES,
+    GHOST,
+    METHODS,
+    ball_zones,
+    summarise_scores,
+)
+
+_REASONS = {
+    "no_ball": "the ball's position is unknown",
+    "dead_ball": "play is stopped",
+    "too_few_players": f"a side has fewer than {FEWEST_OUTFIELD_PLAYERS} outfield players tracked",
+    "not_visible": "the keeper is untracked, or the provider extrapolated him",
+    "sweeper_rush": "he is defending outside his area, or just before or after",
+    "on_ball": "he has the ball, which gives his position away",
+    "outside_grid": "he is outside the grid",
+}
+# Heading, format of the mean, format of its standard error.
+_SHOWN = {
+    "error_m": ("point error, m", "{:.2f}", "{:.2f}"),
+    "log_loss": ("log loss", "{:.2f}", "{:.2f}"),
+    "cover_50": ("50% region covers", "{:.1%}", "{:.1%}"),
+    "cover_90": ("90% region covers", "{:.1%}", "{:.1%}"),
+    "area_90_m2": ("90% region, m²", "{:.1f}", "{:.1f}"),
+}
+_LIMITS = """\
+- The ghost is the average of the keepers in the data. It says what is usual, not what is best, and
+  nothing about shot stopping.
+- It has learned ordinary positioning only. In the excluded situations it is a guess.
+- The scores hold for new weeks of this data, whose keepers may recur. Another league or tracking system may
+  score worse.
+- Each frame is predicted by itself, so a ghost can jitter from one frame to the next."""
+_SNAPSHOT_LIMIT = """
+- It learned only from snapshots, seconds apart. On continuous tracking it widens its densities, and the
+  scores above do not measure that."""
+
+
+def model_name(variant: str) -> str:
+    return f"ghost-gk-{variant}"
+
+
+def model_card(
+    model: KeeperModel,
+    variant: str,
+    rows: pd.DataFrame,
+    scores: pd.DataFrame,
+    credit: str = "",
+    run_settings: GhostGkSettings | None = None,
+) -> str:
+    """`rows` are the corpus's feature rows, excluded ones too; `scores` are this variant's CvScores.
+
+    `run_settings` are those of the whole pipeline, where it has more than the model's.
+    """
+    credit = " ".join(credit.split())
+    blocks = [f"# {model_name(variant)}"]
+    if model.metadata["simulated"]:
+        blocks.append("**Trained and scored on SIMULATED matches. It says nothing about real goalkeepers.**")
+    blocks += [
+        f"Where a league-average goalkeeper would stand, given {len(MODEL_FEATURES)} features of the "
+        "ball and the outfield players. It never sees the keeper, the clock or the score. "
+        "The answer is a point and a density on "
+        f"{' x '.join(map(str, model.grid.shape))} cells of {model.grid.cell_m:g} m, "
+        "in goal-relative metres, which put the centre of his goal at (0, 34) and x toward halfway.",
+        "The files hold trees, weights and aggregates: no pickle, and no frame of the training data.",
+        *_data(model, rows, credit),
+        *_scores(scores),
+        *_exclusions(model, rows),
+        "## Limits",
+        _LIMITS + (_SNAPSHOT_LIMIT if model.metadata["snapshots_only"] else ""),
+        "## Rebuild",
+        "In a new warehouse, with the matches in `DATA_DIR`:",
+        f"    {_command(run_settings or model.settings, variant, credit)}",
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _data(model: KeeperModel, rows: pd.DataFrame, credit: str) -> list[str]:
+    kept = rows.loc[is_usable(rows, model.grid), ["provider", "game_id", "player_id"]]
+    weeks = sorted(model.metadata["training_weeks"])
+    providers = [
+        [provider, part["game_id"].nunique(), part["player_id"].nunique(), f"{len(part):,}"]
+        for provider, part in kept.groupby("provider", observed=True)
+    ]
+    return [
+        "## Data",
+        f"It learned from {model.metadata['training_rows']:,} of {len(kept):,} usable rows "
+        f"(one keeper in one frame), in {len(weeks)} match week(s) from {weeks[0]} to {weeks[-1]}.",
+        _table(["format", "matches", "keepers", "usable rows"], providers),
+        f"Credit: {html.escape(credit, quote=False) or 'none was given (`ghost run --credit TEXT`).'}",
+    ]
+
+
+def _scores(scores: pd.DataFrame) -> list[str]:
+    summary = summarise_scores(scores)
+    overall = summary[summary["breakdown"] == "overall"].set_index("method")
+    ghost = summary[summary["method"] == GHOST].set_index("part")
+    zones, providers, weeks = (
+        ghost[ghost["breakdown"] == by] for by in ("ball_zone", "provider", "match_week")
+    )
+    return [
+        "## Scores",
+        f"Out of fold, from {scores['fold'].nunique()} fold(s), each model saved and reloaded. "
+        f"{fallback_note(scores['held_out'].iloc[0]) or 'No model saw the weeks that it is scored on.'} "
+        "± is one standard error across what was held out. Log loss takes the natural log of the "
+        "density per m²; lower is better.",
+        _score_table("method", overall, METHODS),
+        _score_table("ball", zones, BALL_ZONES),
+        *([_score_table("format", providers)] if len(providers) > 1 else []),
+        _score_table("week", weeks),
+    ]
+
+
+def _exclusions(model: KeeperModel, rows: pd.DataFrame) -> list[str]:
+    kept = is_usable(rows, model.grid)
+    counts = rows["excluded"][~kept].astype(object).fillna("outside_grid").value_counts()
+    reasons = [
+        [f"`{reason}`: {meaning}", f"{counts.get(reason, 0):,}", f"{counts.get(reason, 0) / len(rows):.1%}"]
+        for reason, meaning in _REASONS.items()
+    ]
+    zones = ball_zones(rows)
+    in_play = ~rows["excluded"].isin(["no_ball", "dead_ball"]).to_numpy()
+    shares = [
+        [label, *(f"{(zones[among] == zone).mean():.1%}" for among in (in_play, kept))]
+        for zone, label in BALL_ZONES.items()
+    ]
+    return [
+        "## Exclusions, and the bias that they leave",
+        _table(["reason", "rows", "share"], reasons),
+        _table(["ball", "share of live play", "share of usable rows"], shares),
+        *([] if model.metadata["simulated"] else _camera_bias(rows)),
+        "Dropping rushes and keepers beyond the grid pulls the ghost toward its line when the ball is far.",
+    ]
+
+
+def _camera_bias(rows: pd.DataFrame) -> list[str]:
+    # A keeper who is simply untracked has no position, and shows nothing about the provider's flags.
+    flagged = set(rows["provider"][rows["excluded"].isin(["not_visible"]) & rows["gk_x"].notna()])
+    notes = []
+    if flagged:
+        notes.append(
+            "A broadcast camera follows the ball, so the keeper is mostly seen when it is near him. Where a "
+            "zone's share shrinks, the ghost rests on fewer and less typical moments."
+        )
+    if unflagged := sorted(set(rows["provider"].unique()) - flagged):
+        notes.append(
+            f"The data (format: {', '.join(unflagged)}) marks no keeper as extrapolated. If it is "
+            "broadcast tracking without its detection flag, a keeper off camera is the provider's guess, and "
+            "was learned and scored as if seen: trust the figures with the ball near goal the most."
+        )
+    return notes
+
+
+def _command(settings: GhostGkSettings, variant: str, credit: str) -> str:
+    changed = settings.model_dump(exclude_defaults=True, exclude={"credit"})
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in changed.items()]
+    run = shlex.join(["ghost", "run", "DATA_DIR", *options, *(["--credit", credit] if credit else [])])
+    return f"{run} && ghost models export {variant} {model_name(variant)}"
+
+
+def _score_table(heading: str, summary: pd.DataFrame, labels: dict[str, str] | None = None) -> str:
+    def cell(row: pd.Series, metric: str) -> str:
+        _, mean, error = _SHOWN[metric]
+        known = pd.notna(row[f"{metric}_se"])
+        return mean.format(row[metric]) + (f" ± {error.format(row[f'{metric}_se'])}" if known else "")
+
+    lines = [
+        [label, f"{summary.at[key, 'rows']:,}", *(cell(summary.loc[key], metric) for metric in _SHOWN)]
+        for key, label in (labels or {key: key for key in summary.index}).items()
+        if key in summary.index
+    ]
+    return _table([heading, "rows", *(shown[0] for shown in _SHOWN.values())], lines)
+
+
+def _table(headings: Sequence[str], lines: Iterable[Sequence[object]]) -> str:
+    rule = ["---", *["---:"] * (len(headings) - 1)]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in [headings, rule, *lines])

@@ -1,0 +1,1 @@
+"""The providers that kloppy parses for us."""
