@@ -6,7 +6,7 @@ import click
 
 from ghost_platform.cli.options import warehouse_option
 
-SEASON = {"weeks": 4, "matches_per_week": 2, "teams": 4, "minutes": 20, "hz": 5}
+SEASON = {"weeks": 3, "matches_per_week": 3, "teams": 6, "minutes": 20, "hz": 5}
 
 
 @click.group(invoke_without_command=True)

@@ -22,7 +22,7 @@ class GhostGkSettings(BaseModel):
         multiple_of=0.5,
         description="How far from the goal line the grid reaches.",
     )
-    boosting_rounds: int = Field(default=150, ge=1, le=2000, description="Boosted trees for each coordinate.")
+    boosting_rounds: int = Field(default=80, ge=1, le=2000, description="Boosted trees for each coordinate.")
     network_epochs: int = Field(default=30, ge=1, le=1000, description="Passes of the network over the rows.")
     n_trees: int = Field(default=32, ge=1, le=1000, description="Trees in the density forest.")
     min_samples_leaf: int = Field(

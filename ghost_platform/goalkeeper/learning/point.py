@@ -64,7 +64,7 @@ def _fit_trees(inputs: np.ndarray, targets: np.ndarray, settings: GhostGkSetting
         max_depth=8,
         min_samples_leaf=40,
         max_features=0.3,
-        max_bins=127,
+        max_bins=63,
         early_stopping=False,  # It would validate on the neighbours of training frames.
         random_state=settings.seed,
     )
