@@ -34,7 +34,7 @@ def usable_rows(count: int) -> pd.DataFrame:
 def compare_with_peer(model: GhostGkModel, rows: pd.DataFrame) -> None:
     from silly_kicks.tracking import _ghost_gk as peer
 
-    match = simulate_match(minutes=4, hz=5).to_match()
+    match = simulate_match(minutes=20, hz=5).to_match()
     frames = match.frames.query("period_id == 1")
     frames = frames.astype(dict.fromkeys(frames.select_dtypes("category"), object)).assign(
         frame_rate=5.0,
@@ -114,7 +114,7 @@ def time_serving(scratch: Path) -> None:
 @click.command()
 @click.option("--full/--no-full", default=True, help=f"Also fit `full` on {FULL_ROWS:,} rows.")
 def main(full: bool) -> None:
-    warnings.filterwarnings("ignore", module="silly_kicks")
+    warnings.filterwarnings("ignore", message="Dropped .* rows")
     with tempfile.TemporaryDirectory() as name:
         scratch, rows = Path(name), usable_rows(36_000)
         fits = [time_fit(rows, "default", scratch)]

@@ -43,7 +43,7 @@ def choose_bandwidth(
     # A tree that drew a copy of a row has seen that row.
     unseen = np.column_stack(
         map_threads(
-            lambda tree: np.bincount(originals, bags.counts(tree))[originals[rows]] == 0, range(n_trees)
+            lambda tree: np.bincount(originals, bags.drawn(tree))[originals[rows]] == 0, range(n_trees)
         )
     )
     scored = unseen.sum(axis=1) >= min(2, n_trees)
@@ -97,7 +97,7 @@ def _draw_members(
     random = np.random.default_rng(seed)
     shape = len(leaves), n_draws
     n_unseen = unseen.sum(axis=1, keepdims=True)
-    # Successive draws share a tree as often as they would in the whole forest, not in the out-of-bag third.
+    # Successive draws share a tree as often as they would in the whole forest, not in the out-of-bag part.
     moves = random.random(shape) * leaves.shape[1] >= 1
     hops = moves * (1 + (random.random(shape) * (n_unseen - 1)).astype(np.int64))
     leaf = leaves[unseen][n_unseen.cumsum(axis=0) - n_unseen + hops.cumsum(axis=1) % n_unseen]

@@ -1,5 +1,6 @@
 """Grows a random forest whose splits minimise the CDE loss on a cosine basis."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,25 +15,26 @@ from ghost_platform.errors import InputError
 
 # Bin edges come from at most about this many rows.
 _BINNING_ROWS = 100_000
+# Drawn without replacement: a bootstrap's repeats add noise to the splits, and raise the held-out loss.
+_DRAWN_SHARE = 0.75
 _TAIL = 0.005
 
 
 @dataclass(frozen=True)
 class Bags:
-    """The bootstrap samples. Each is drawn again from the seed when asked for, so none is stored."""
+    """The trees' samples. Each is drawn again from the seed when asked for, so none is stored."""
 
     n_rows: int
     n_draws: int
     seed: int
 
-    def counts(self, tree: int) -> np.ndarray:
-        """(n_rows,) how often the tree drew each row."""
-        drawn = np.random.default_rng([self.seed, tree]).integers(self.n_rows, size=self.n_draws)
-        return np.bincount(drawn, minlength=self.n_rows)
-
-    def out_of_bag(self, tree: int) -> np.ndarray:
-        """(n_rows,) True for the rows that the tree never saw."""
-        return self.counts(tree) == 0
+    def drawn(self, tree: int) -> np.ndarray:
+        """(n_rows,) True for the rows that the tree drew."""
+        drawn = np.zeros(self.n_rows, bool)
+        drawn[np.random.default_rng([self.seed, tree]).choice(self.n_rows, self.n_draws, replace=False)] = (
+            True
+        )
+        return drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +57,8 @@ def grow_forest(
 ) -> Forest:
     """Grow trees on features X (n, p), which may hold NaN, and a response y of shape (n,), (n, 1) or (n, 2).
 
-    Each tree draws n rows with replacement, or `max_samples` if that is fewer. A leaf holds at least
-    `min_samples_leaf` distinct rows of them. The basis spans the range of each axis of y, less wild outliers.
+    Each tree draws three quarters of the rows, or `max_samples` if that is fewer. A leaf holds at least
+    `min_samples_leaf` of them. The basis spans the range of each axis of y, less wild outliers.
     """
     features = np.asarray(X, np.float32)
     if features.ndim != 2 or features.size == 0:
@@ -67,7 +69,9 @@ def grow_forest(
     n_tried = checked_max_features(max_features, n_features)
     min_leaf = checked_count("min_samples_leaf", min_samples_leaf)
     n_basis = checked_count("n_basis", n_basis, least=2)
-    n_draws = n_rows if max_samples is None else min(n_rows, checked_count("max_samples", max_samples))
+    n_draws = math.ceil(_DRAWN_SHARE * n_rows)
+    if max_samples is not None:
+        n_draws = min(n_draws, checked_count("max_samples", max_samples))
 
     random = np.random.default_rng(random_state)
     bags = Bags(n_rows, n_draws, int(random.integers(2**63)))
@@ -77,12 +81,11 @@ def grow_forest(
     gains = np.zeros((n_trees, n_features))
 
     def grow(tree: int) -> tuple:
-        counts = bags.counts(tree)
-        rows = np.flatnonzero(counts > 0)
+        rows = np.flatnonzero(bags.drawn(tree))
         return grow_tree(
             codes.take(rows, axis=1),
             edges,
-            outer.take(rows, axis=0) * counts[rows, None].astype(np.float32),
+            outer.take(rows, axis=0),
             inner.take(rows, axis=0, out=aligned_zeros(len(rows), inner.shape[1]), mode="clip"),
             n_tried,
             min_leaf,

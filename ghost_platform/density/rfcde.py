@@ -27,12 +27,12 @@ class RFCDE(BaseEstimator):
 
     Parameters
     ----------
-    n_trees : trees, each grown on a bootstrap sample.
+    n_trees : trees, each grown on three quarters of the rows.
     max_features : features tried at a split: "sqrt", a count, a share, or None for all.
     min_samples_leaf : the least number of distinct sampled rows in a leaf.
     n_basis : cosine basis functions for each axis of the response, the constant included.
     bandwidth : the Gaussian kernel's standard deviation, one or one per axis. None chooses it out of bag.
-    max_samples : the most rows that a tree draws. None draws as many as there are.
+    max_samples : the most rows that a tree draws.
     random_state : seed. The fit does not depend on the number of cores.
 
     Attributes

@@ -1,7 +1,7 @@
 """The compiled loops that grow one tree by the CDE loss.
 
-On an orthonormal basis, the CDE loss of a node is minus its weight times the squared norm of its mean basis
-vector. So a split gains |left sum - left weight * mean|^2 * weight / (left weight * right weight).
+On an orthonormal basis, the CDE loss of a node is minus its size times the squared norm of its mean basis
+vector. So a split gains |left sum - n_left * mean|^2 * n / (n_left * n_right).
 A row's basis vector is the product of `outer` (n, A) and `inner` (n, lanes), and is never stored.
 """
 
@@ -12,12 +12,18 @@ from ghost_platform.density.lanes import WIDTH, load, splat, store, total
 from ghost_platform.density.trees import LEAF
 
 MISSING_CODE = 4096
-# A node cuts its own range of codes into this many buckets, so thresholds get finer with depth, unsorted.
-BUCKETS = 32
+# A node cuts its own range of codes into buckets, so thresholds get finer with depth, unsorted. They are
+# finest at both ends: a useless feature then shaves off a few rows instead of halving the node, and with
+# even buckets the held-out loss is measurably worse than with exact splits.
+_PLACES = 4096
+_SHARES = (np.arange(_PLACES) + 0.5) / _PLACES
+_WARP = 4 * np.log(_SHARES / (1 - _SHARES)) + 24 * _SHARES
+_BUCKET_AT = np.unique(np.floor(_WARP), return_inverse=True)[1].astype(np.uint8)
+BUCKETS = int(_BUCKET_AT[-1]) + 1
 # Scratch rows after the buckets.
 _MISSING, _MEAN, _RUNNING = BUCKETS, BUCKETS + 1, BUCKETS + 2
 SCRATCH_ROWS = BUCKETS + 3
-# Gains per unit of weight below this are float32 rounding in a node whose responses are all equal.
+# Gains per row below this are float32 rounding in a node whose responses are all equal.
 _LEAST_GAIN = 1e-6
 
 
@@ -30,6 +36,7 @@ def _best_cut(
     min_leaf: int,
     sums: np.ndarray,
     tallies: np.ndarray,
+    filled: np.ndarray,
 ) -> tuple[float, int, bool]:
     """One feature's best (gain, last code on the left, missing go left). The gain is -1 if it is constant."""
     low, high, n_missing = MISSING_CODE, 0, 0
@@ -43,52 +50,54 @@ def _best_cut(
 
     n_outer, n_inner = outer.shape[1], inner.shape[1] // WIDTH
     size = n_outer * n_inner
-    n_buckets = min(BUCKETS, len(rows), high - low + 1)
-    scale = (n_buckets << 20) // (high - low + 1)
+    scale = ((_PLACES - 1) << 20) // max(high - low, 1)
     for row in rows:
         code = int64(codes[row])
-        bucket = _MISSING if code == MISSING_CODE else ((code - low + 1) * scale - 1) >> 20
+        bucket = _MISSING if code == MISSING_CODE else int64(_BUCKET_AT[uint64(((code - low) * scale) >> 20)])
         tallies[uint64(bucket), 0] += 1
-        tallies[uint64(bucket), 1] += outer[row, 0]
+        tallies[uint64(bucket), 1] = max(tallies[uint64(bucket), 1], code)
         for group in range(n_inner):
             values = load(inner, row * n_inner + group)
             for term in range(n_outer):
                 at = bucket * size + group * n_outer + term
                 store(sums, at, load(sums, at) + splat(outer[row, term]) * values)
 
-    weight = tallies[_MISSING, 1]
-    for bucket in range(n_buckets):
-        weight += tallies[bucket, 1]
+    n_rows, n_filled = len(rows), 0
+    for bucket in range(BUCKETS):
+        filled[uint64(n_filled)] = bucket
+        n_filled += tallies[bucket, 0] > 0
     for part in range(size):
         whole = load(sums, _MISSING * size + part)
-        for bucket in range(n_buckets):
+        for index in range(n_filled):
+            bucket = filled[index]
             whole = whole + load(sums, bucket * size + part)
-        store(sums, _MEAN * size + part, whole * splat(1 / weight))
+        store(sums, _MEAN * size + part, whole * splat(1 / n_rows))
 
-    best_gain, best_bucket, best_side = 0.0, 0, 0
+    best_gain, last_code, best_side = 0.0, 0, 0
     for side in range(min(n_missing, 1), -1, -1):
-        n_left, left_weight = side * tallies[_MISSING, 0], side * tallies[_MISSING, 1]
+        n_left = side * n_missing
         for part in range(size):
             store(sums, _RUNNING * size + part, splat(side) * load(sums, _MISSING * size + part))
-        for bucket in range(n_buckets):
+        for index in range(n_filled):
+            bucket = filled[index]
             n_left += tallies[bucket, 0]
-            left_weight += tallies[bucket, 1]
             squares = splat(0)
             for part in range(size):
                 running = load(sums, _RUNNING * size + part) + load(sums, bucket * size + part)
                 store(sums, _RUNNING * size + part, running)
-                excess = running - splat(left_weight) * load(sums, _MEAN * size + part)
+                excess = running - splat(n_left) * load(sums, _MEAN * size + part)
                 squares = squares + excess * excess
                 if side == 0:
                     store(sums, bucket * size + part, splat(0))
-            gain = total(squares) * weight / (left_weight * (weight - left_weight))
-            if (n_left >= min_leaf) & (len(rows) - n_left >= min_leaf) & (gain > best_gain):
-                best_gain, best_bucket, best_side = gain, bucket, side
+            gain = total(squares) * n_rows / (n_left * (n_rows - n_left))
+            if (n_left >= min_leaf) & (n_rows - n_left >= min_leaf) & (gain > best_gain):
+                best_gain, last_code, best_side = gain, tallies[bucket, 1], side
     for part in range(size):
         store(sums, _MISSING * size + part, splat(0))
-    tallies[:] = 0
-    last_code = low - 1 + ((best_bucket + 1) << 20) // scale
-    return best_gain if best_gain > _LEAST_GAIN * weight else 0.0, min(last_code, high), best_side == 1
+    for index in range(n_filled):
+        tallies[filled[index], 0] = tallies[filled[index], 1] = 0
+    tallies[_MISSING] = 0
+    return best_gain if best_gain > _LEAST_GAIN * n_rows else 0.0, last_code, best_side == 1
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
@@ -105,7 +114,7 @@ def grow_tree(
 ) -> tuple:
     """Grow a tree for `Trees.join` on binned `codes` (n_features, n), and add each feature's `gains`.
 
-    `outer[:, 0]` is each row's weight. `sums` is zeroed scratch of `SCRATCH_ROWS` basis vectors.
+    `sums` is zeroed scratch of `SCRATCH_ROWS` basis vectors.
     """
     np.random.seed(seed)
     n_features, n_rows = codes.shape
@@ -113,7 +122,8 @@ def grow_tree(
     # A node's feature, left child, whether missing values go left, depth, first row and end row.
     nodes = np.zeros((capacity, 6), np.int32)
     threshold = np.zeros(capacity, np.float32)
-    tallies = np.zeros((BUCKETS + 1, 2), np.float32)
+    # A bucket's rows and highest code.
+    tallies, filled = np.zeros((BUCKETS + 1, 2), np.int64), np.empty(BUCKETS, np.int64)
     rows, candidates = np.empty(n_rows, np.uint32), np.empty(n_features, np.uint32)
     for index in range(n_rows):
         rows[index] = index
@@ -135,7 +145,9 @@ def grow_tree(
             other = drawn + int(np.random.random() * (n_features - drawn))
             candidate = int64(candidates[other])
             candidates[other], candidates[drawn] = candidates[drawn], candidate
-            gain, code, side = _best_cut(codes[candidate], members, outer, inner, min_leaf, sums, tallies)
+            gain, code, side = _best_cut(
+                codes[candidate], members, outer, inner, min_leaf, sums, tallies, filled
+            )
             if gain > best_gain:
                 best_gain, feature, last_code, missing_left = gain, candidate, code, side
             tried += gain >= 0

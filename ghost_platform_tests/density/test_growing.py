@@ -24,7 +24,7 @@ def test_the_first_split_has_the_least_cde_loss(n_axes, n_basis, seed):
     X = random.choice([*range(12), np.nan], size=(300, 3))
     y = random.normal(size=(300, n_axes))
     forest = grow_forest(X, y, n_trees=1, max_features=None, n_basis=n_basis, random_state=seed)
-    trees, counts = forest.trees, forest.bags.counts(0)
+    trees, counts = forest.trees, forest.bags.drawn(0)
 
     def loss(feature, threshold, missing_left):
         left = np.where(np.isnan(X[:, feature]), missing_left, X[:, feature] <= threshold)
@@ -41,7 +41,7 @@ def test_the_first_split_has_the_least_cde_loss(n_axes, n_basis, seed):
 def test_any_features_give_leaves_of_the_least_size(X, least):
     forest = grow_forest(X, np.arange(60), n_trees=2, min_samples_leaf=least, random_state=0)
     leaves = forest.trees.apply(X)
-    drawn = np.concatenate([leaves[~forest.bags.out_of_bag(tree), tree] for tree in range(2)])
+    drawn = np.concatenate([leaves[forest.bags.drawn(tree), tree] for tree in range(2)])
     assert np.bincount(drawn, minlength=forest.trees.n_leaves).min() >= least
 
 
@@ -49,9 +49,9 @@ def test_a_tree_does_not_depend_on_its_out_of_bag_responses():
     random = np.random.default_rng(0)
     X, y = random.normal(size=(500, 3)), np.append([0, 1], random.random(498))
     forest = grow_forest(X, y, n_trees=1, max_samples=100, random_state=1)
-    unseen = forest.bags.out_of_bag(0) & (np.arange(500) > 1)
+    unseen = ~forest.bags.drawn(0) & (np.arange(500) > 1)
     other = grow_forest(X, np.where(unseen, 0.5, y), n_trees=1, max_samples=100, random_state=1)
-    assert forest.bags.counts(0).sum() == 100
+    assert forest.bags.drawn(0).sum() == 100
     np.testing.assert_array_equal(other.trees.apply(X), forest.trees.apply(X))
 
 

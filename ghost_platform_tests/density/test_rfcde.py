@@ -116,8 +116,11 @@ def test_awkward_responses_keep_a_sensible_bandwidth(change, least):
 def test_one_wild_response_does_not_blind_the_splits():
     X, y = simulate(1500)
     y[0] = 1e6
-    medians = RFCDE(30, random_state=0).fit(X, y).predict_quantiles([[-1.5, 0, 0, 0], [1.5, 0, 0, 0]], 0.5)
-    np.testing.assert_allclose(medians, [-1.5, 1.5], atol=0.6)
+    forest = RFCDE(30, random_state=0).fit(X, y)
+    medians = [
+        forest.predict_quantiles(np.insert(X[:100, 1:], 0, x, axis=1), 0.5).mean() for x in (-1.5, 1.5)
+    ]
+    np.testing.assert_allclose(medians, [-1.5, 1.5], atol=0.4)
 
 
 def test_a_forest_without_splits_does_not_get_a_narrow_kernel_by_luck():
