@@ -107,6 +107,7 @@ def test_any_row_gets_a_whole_density(model, value):
 def test_bad_rows_are_refused_with_the_cause(model, unseen):
     for bad, cause in [
         (unseen.drop(columns="ball_x"), "lack features: ball_x"),
+        (pd.concat([unseen, unseen.ball_x], axis=1), "two columns called ball_x"),
         (unseen.assign(phase="corner"), "must be numbers"),
         (unseen.assign(ball_y=np.inf), "ball_y is infinite"),
     ]:

@@ -45,16 +45,17 @@ GOAL_CENTRE = np.array([0, GOAL_Y_M], np.float32)
 
 def feature_matrix(rows: pd.DataFrame, names: tuple[str, ...] = MODEL_FEATURES) -> np.ndarray:
     """(n, len(names)) float32: the named columns, with NaN for nulls."""
-    present = set(rows.columns.tolist())
-    if missing := [name for name in names if name not in present]:
+    columns = rows.columns.tolist()
+    place = {name: index for index, name in enumerate(columns)}
+    if missing := [name for name in names if name not in place]:
         listed = ", ".join(missing[:5]) + (f" and {len(missing) - 5} more" if len(missing) > 5 else "")
         raise InputError(f"The rows lack features: {listed}. `keeper_features` gives all of them.")
+    if len(place) < len(columns) and (twice := [name for name in names if columns.count(name) > 1]):
+        raise InputError(f"The rows have two columns called {twice[0]}.")
     try:
-        values = rows[list(names)].to_numpy(np.float32, na_value=np.nan)
+        values = rows.take([place[name] for name in names], axis=1).to_numpy(np.float32, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"Features must be numbers or null: {error}.") from error
-    if values.shape[1] != len(names):
-        raise InputError("The rows hold a feature twice.")
     if np.isinf(values).any():
         raise InputError(f"The feature {names[np.isinf(values).any(axis=0).argmax()]} is infinite.")
     return values

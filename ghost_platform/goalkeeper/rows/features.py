@@ -30,6 +30,7 @@ FEATURES = tuple(
         [*CARD_FEATURES, "ball_z", "continuous_tracking", *HISTORY_FEATURES, *SHAPE_FEATURES, *PLAYER_COLUMNS]
     )
 )
+_COMPUTED = pd.Index(FEATURES).drop(["period_id", "time_seconds"])
 
 RESTART_WINDOW_S = 10.0
 PHASE_AFTER = {"corner": 1, "free_kick": 1, "goal_kick": 2}
@@ -60,9 +61,8 @@ def feature_table(timeline: Timeline, frame: np.ndarray, team: np.ndarray) -> pd
         **dict(zip(SHAPE_FEATURES, shape.T, strict=True)),
         **dict(zip(PLAYER_COLUMNS, players.reshape(-1, len(PLAYER_COLUMNS)).T, strict=True)),
     }
-    names = [name for name in FEATURES if name in columns]
-    values = np.array([columns[name] for name in names], np.float32)
-    return pd.DataFrame(values.T, columns=names, copy=False)
+    values = np.array([columns[name] for name in _COMPUTED.tolist()], np.float32)
+    return pd.DataFrame(values.T, columns=_COMPUTED, copy=False)
 
 
 def _locate(timeline: Timeline, samples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -47,7 +47,8 @@ class Timeline:
 
         ends = match.ends
         self._far = np.zeros((int(self.period.max()) + 1, len(self.teams)), bool)
-        sides = ends["period_id"].to_numpy(), self.teams.get_indexer(ends["team_id"])
+        teams = self.teams.tolist()
+        sides = ends["period_id"].to_numpy(), [teams.index(team) for team in ends["team_id"].tolist()]
         self._far[sides] = ends["defends_far_goal"].to_numpy()
 
     def frame_of(self, rows: np.ndarray) -> np.ndarray:
