@@ -13,8 +13,8 @@ import pandas as pd
 from benchmarks.timing import in_new_process, print_table
 from ghost_platform.nfl import tables
 from ghost_platform.nfl.settings import NflSettings
-from ghost_platform.simulation.nfl import TRUTH_FILE, write_season
-from ghost_platform.simulation.nfl_settings import NflSeasonSettings
+from ghost_platform.simulation.nfl.season import TRUTH_FILE, write_season
+from ghost_platform.simulation.nfl.settings import NflSeasonSettings
 from ghost_platform.storage.warehouse import Warehouse
 
 

@@ -63,7 +63,7 @@ def nfl_model(name: str | Path, warehouse: str | Path | None = None) -> YacModel
 
 def plot_play(game_id: int, play_id: int, warehouse: str | Path | None = None) -> "Figure":
     """A valued catch: its density of yards after the catch, its ghost, and the value of each spot."""
-    from ghost_platform.reports.nfl_play import draw_play
+    from ghost_platform.reports.nfl.play import draw_play
 
     store = Warehouse.existing(warehouse or os.environ.get("GHOST_WAREHOUSE") or "warehouse")
     return draw_play(store, game_id, play_id)

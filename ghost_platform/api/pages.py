@@ -10,7 +10,7 @@ from ghost_platform.goalkeeper.grading.deterrence import Threat
 from ghost_platform.goalkeeper.grading.threat import physical_threat
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.providers.loading import load_match
-from ghost_platform.reports.keepers import write_match_report
+from ghost_platform.reports.goalkeeper.page import write_match_report
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.tracking.match import Match
 

@@ -9,7 +9,7 @@ from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.rows.features import add_features
 from ghost_platform.goalkeeper.rows.samples import WITHOUT_GHOST, keeper_samples
 from ghost_platform.providers.loading import load_match
-from ghost_platform.reports.frame_plot import draw_frame
+from ghost_platform.reports.goalkeeper.frame_plot import draw_frame
 from ghost_platform.tracking.match import Match
 
 if TYPE_CHECKING:

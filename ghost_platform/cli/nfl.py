@@ -10,7 +10,7 @@ import click
 from ghost_platform.cli.options import settings_options, warehouse_option
 from ghost_platform.cli.summary import print_next_steps, print_problems
 from ghost_platform.nfl.settings import NflSettings
-from ghost_platform.simulation.nfl_settings import NflSeasonSettings
+from ghost_platform.simulation.nfl.settings import NflSeasonSettings
 
 if TYPE_CHECKING:
     from ghost_platform.orchestration.runner import Outcome
@@ -89,7 +89,7 @@ def simulate_nfl(directory: Path, settings: NflSeasonSettings, warehouse: Path) 
     """
     from rich.progress import track
 
-    from ghost_platform.simulation.nfl import write_weeks
+    from ghost_platform.simulation.nfl.season import write_weeks
 
     weeks = list(track(write_weeks(directory, settings), "Simulating", total=settings.weeks, transient=True))
     click.echo(f"Wrote {len(weeks)} simulated week(s) to {directory}.")
@@ -103,7 +103,7 @@ def demo_nfl(warehouse: Path) -> None:
     click.secho("A demo on SIMULATED plays. Its figures say nothing about real players.", bold=True)
 
     from ghost_platform.orchestration.nfl_run import run_nfl
-    from ghost_platform.simulation.nfl import write_season
+    from ghost_platform.simulation.nfl.season import write_season
     from ghost_platform.storage.warehouse import DEMO_FOLDER, Warehouse
 
     store = Warehouse(warehouse / DEMO_FOLDER)

@@ -111,7 +111,7 @@ def _publish_scores(context: Context, keys: list[str]) -> Result:
 
 def _figures(study: Study, variant: str) -> dict[str, bytes]:
     def draw(folder: Path) -> None:
-        from ghost_platform.reports.calibration import calibration_figures
+        from ghost_platform.reports.goalkeeper.calibration import calibration_figures
 
         folder.mkdir()
         for name, figure in calibration_figures(

@@ -94,7 +94,7 @@ def _summarise(study: Study) -> dict[str, Any]:
 def _write_page(study: Study) -> dict[str, Any]:
     warehouse = study.warehouse
     if not warehouse.is_built(season_page(warehouse), _page_key(study.key)):
-        from ghost_platform.reports.keepers import write_season_report
+        from ghost_platform.reports.goalkeeper.page import write_season_report
 
         matches, grades = warehouse.stamps(MATCHES), warehouse.read(GRADES, study.facts["weeks"])
         grades = grades[grades["game_id"].isin(matches)]

@@ -39,7 +39,7 @@ def _publish_comparison(context: Context, folds: list) -> Result:
     if folds:
         from ghost_platform.nfl.validation import summarise
         from ghost_platform.registry.nfl import log_comparison
-        from ghost_platform.reports.nfl_figures import comparison_figure
+        from ghost_platform.reports.nfl.figures import comparison_figure
 
         key, simulated = folds[0][0], bool(warehouse.simulated)
         scores = pd.DataFrame([row for _, rows in folds for row in rows]).sort_values(
@@ -116,7 +116,7 @@ def _write_page(context: Context, _: list) -> Result:
     season.require_values()
     warehouse, page = season.warehouse, season.warehouse.reports / PAGE
     if not warehouse.is_built(page, season.summary_key):
-        from ghost_platform.reports.nfl import write_season_page
+        from ghost_platform.reports.nfl.page import write_season_page
 
         with warehouse.building(page, season.summary_key) as draft:
             write_season_page(warehouse, draft)

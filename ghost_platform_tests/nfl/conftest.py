@@ -1,8 +1,8 @@
 import pytest
 
 from ghost_platform.api.nfl import read_catches
-from ghost_platform.simulation.nfl import write_season
-from ghost_platform.simulation.nfl_settings import NflSeasonSettings
+from ghost_platform.simulation.nfl.season import write_season
+from ghost_platform.simulation.nfl.settings import NflSeasonSettings
 
 
 @pytest.fixture(scope="session")

@@ -36,7 +36,7 @@ PROCESSES.set_forkserver_preload(
     [
         __name__,
         "ghost_platform.orchestration.keeper_run",
-        "ghost_platform.reports.keepers",
+        "ghost_platform.reports.goalkeeper.page",
         "mlflow.pyfunc",
         "mlflow.store.model_registry.sqlalchemy_store",
         "mlflow.store.tracking.sqlalchemy_store",

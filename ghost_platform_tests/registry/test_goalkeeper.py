@@ -21,7 +21,7 @@ from ghost_platform.goalkeeper.validation.card import model_card
 from ghost_platform.goalkeeper.validation.scoring import keeper_folds, validate_fold
 from ghost_platform.registry.goalkeeper import champion_drift, publish_keeper_model
 from ghost_platform.registry.store import Registry
-from ghost_platform.reports.calibration import calibration_figures
+from ghost_platform.reports.goalkeeper.calibration import calibration_figures
 from ghost_platform.simulation.soccer import simulate_season, write_season
 
 NAME = "ghost-gk-default"

@@ -11,8 +11,8 @@ from playwright.sync_api import expect, sync_playwright
 from ghost_platform import GhostGkModel, keeper_features
 from ghost_platform.goalkeeper.grading.episodes import stadium_clock, unusual_episodes
 from ghost_platform.goalkeeper.grading.grades import grade_rows
-from ghost_platform.reports.keepers import write_match_report, write_season_report
-from ghost_platform.reports.replay import region_runs
+from ghost_platform.reports.goalkeeper.page import write_match_report, write_season_report
+from ghost_platform.reports.goalkeeper.replay import region_runs
 from ghost_platform.simulation.soccer import simulate_season
 
 NAME = "</script><script>document.title='ran'</script><img src=x> =1+1 Müller"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ghost_platform.simulation.soccer_files import write_json
-from ghost_platform.simulation.soccer_match import SimulatedMatch
+from ghost_platform.simulation.soccer.files import write_json
+from ghost_platform.simulation.soccer.match import SimulatedMatch
 
 ROLES = (
     *((0, "GK"), (20, "RB"), (4, "RCB"), (3, "LCB"), (19, "LB"), (10, "RM")),

@@ -14,7 +14,7 @@ from ghost_platform.density.parallel import map_slices
 from ghost_platform.goalkeeper.grading.deterrence import Threat
 from ghost_platform.goalkeeper.grading.grades import STATUSES, Grading
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.reports.wording import STATUS_WORDS
+from ghost_platform.reports.goalkeeper.wording import STATUS_WORDS
 from ghost_platform.tracking.clock import CLOCK_AT_START_S
 from ghost_platform.tracking.geometry import GOAL_Y_M
 from ghost_platform.tracking.match import Match

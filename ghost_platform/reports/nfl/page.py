@@ -10,8 +10,8 @@ from ghost_platform.evaluation.folds import fallback_note
 from ghost_platform.nfl import tables
 from ghost_platform.nfl.leaderboards import MIN_PLAYS
 from ghost_platform.nfl.validation import summarise
-from ghost_platform.reports.nfl_figures import comparison_figure, epa_figure, yac_figure
-from ghost_platform.reports.nfl_play import draw_play
+from ghost_platform.reports.nfl.figures import comparison_figure, epa_figure, yac_figure
+from ghost_platform.reports.nfl.play import draw_play
 from ghost_platform.reports.page import write_page
 from ghost_platform.storage.warehouse import Warehouse
 

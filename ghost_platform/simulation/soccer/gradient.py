@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from ghost_platform.providers.native.gradient_events import KICK_OFFS, SET_PIECES
-from ghost_platform.simulation.soccer_files import write_json
-from ghost_platform.simulation.soccer_match import SimulatedMatch
-from ghost_platform.simulation.soccer_movement import SIDE_SIZE
+from ghost_platform.simulation.soccer.files import write_json
+from ghost_platform.simulation.soccer.match import SimulatedMatch
+from ghost_platform.simulation.soccer.movement import SIDE_SIZE
 
 POSITIONS = ("GK", "RB", "RCB", "LCB", "LB", "RW", "CM", "CM", "LW", "CF", "CF")
 SIDE = ", ".join(

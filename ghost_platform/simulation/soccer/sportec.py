@@ -9,7 +9,7 @@ from lxml.builder import E
 
 from ghost_platform.providers.native.sportec import FIRST_FRAME_NUMBERS
 from ghost_platform.providers.native.sportec_events import EVENT_TYPES, SECTIONS
-from ghost_platform.simulation.soccer_match import SimulatedMatch
+from ghost_platform.simulation.soccer.match import SimulatedMatch
 
 HALF_TIME_SECONDS = 900
 SECTION_NAMES = {period: name for name, period in SECTIONS.items()}

@@ -8,7 +8,7 @@ import pandas as pd
 from ghost_platform.evaluation.resampling import split_half_stability
 from ghost_platform.goalkeeper.grading.grades import GRADED, LONGEST_ROW_S
 from ghost_platform.goalkeeper.grading.summaries import time_blocks
-from ghost_platform.reports.wording import STATUS_WORDS
+from ghost_platform.reports.goalkeeper.wording import STATUS_WORDS
 from ghost_platform.tracking.clock import frame_step
 from ghost_platform.tracking.match import MatchInfo
 

@@ -10,9 +10,9 @@ import pandas as pd
 from ghost_platform.errors import InputError
 from ghost_platform.nfl.features import GOAL_LINE_X
 from ghost_platform.providers.big_data_bowl import SIMULATED_MARKER
-from ghost_platform.simulation.nfl_plays import DEFENSE, END, OFFENSE, POSITIONS, Plays, simulate_plays
-from ghost_platform.simulation.nfl_settings import NflSeasonSettings
-from ghost_platform.simulation.nfl_tracking import tracking_rows
+from ghost_platform.simulation.nfl.plays import DEFENSE, END, OFFENSE, POSITIONS, Plays, simulate_plays
+from ghost_platform.simulation.nfl.settings import NflSeasonSettings
+from ghost_platform.simulation.nfl.tracking import tracking_rows
 
 TRUTH_FILE = "truth.csv"
 # The first cornerbacks of the first four teams, in units of `skill_spread`. Less room is better.

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ghost_platform.nfl.features import FIELD_LENGTH, FIELD_WIDTH, GOAL_LINE_X
-from ghost_platform.simulation.nfl_plays import BALL, CATCH, END, OFFENSE, POSITIONS, Plays
+from ghost_platform.simulation.nfl.plays import BALL, CATCH, END, OFFENSE, POSITIONS, Plays
 
 _SNAP_FRAME, _FLIGHT_FRAMES = 11, 10
 _EVENTS = ["None", "ball_snap", "pass_forward", "pass_arrived", "pass_outcome_caught", "tackle", "touchdown"]

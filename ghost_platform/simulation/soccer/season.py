@@ -9,9 +9,11 @@ from pydantic import ValidationError
 
 from ghost_platform.errors import InputError
 from ghost_platform.providers.files import read_json
-from ghost_platform.simulation.soccer_files import write_frames, write_json
-from ghost_platform.simulation.soccer_gradient import write_gradient
-from ghost_platform.simulation.soccer_match import SimulatedMatch, simulate_fixture
+from ghost_platform.simulation.soccer.files import write_frames, write_json
+from ghost_platform.simulation.soccer.gradient import write_gradient
+from ghost_platform.simulation.soccer.match import SimulatedMatch, simulate_fixture
+from ghost_platform.simulation.soccer.skillcorner import write_skillcorner
+from ghost_platform.simulation.soccer.sportec import write_sportec
 from ghost_platform.simulation.soccer_settings import (
     DEFAULT_HABITS,
     NATIVE_HZ,
@@ -19,8 +21,6 @@ from ghost_platform.simulation.soccer_settings import (
     Habit,
     SeasonSettings,
 )
-from ghost_platform.simulation.soccer_skillcorner import write_skillcorner
-from ghost_platform.simulation.soccer_sportec import write_sportec
 
 TRUTH_FILE = "truth.json"
 GREATEST_HABIT_M = 10

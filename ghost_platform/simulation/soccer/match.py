@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pandas as pd
 
-from ghost_platform.simulation.soccer_movement import SIDE_SIZE, Movement, move
-from ghost_platform.simulation.soccer_play import Play
+from ghost_platform.simulation.soccer.movement import SIDE_SIZE, Movement, move
+from ghost_platform.simulation.soccer.play import Play
 from ghost_platform.simulation.soccer_settings import Habit, SeasonSettings
 from ghost_platform.tracking.assembly import build_match
 from ghost_platform.tracking.match import Match, MatchInfo

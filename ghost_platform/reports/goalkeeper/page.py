@@ -13,11 +13,11 @@ from ghost_platform.goalkeeper.grading.threat import physical_threat
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.rows.features import add_features, keeper_features
 from ghost_platform.goalkeeper.rows.samples import keeper_samples
-from ghost_platform.reports.keeper_tables import page_tables
+from ghost_platform.reports.goalkeeper.replay import REPLAY_HZ, Footage, pack
+from ghost_platform.reports.goalkeeper.tables import page_tables
+from ghost_platform.reports.goalkeeper.trust import page_trust
+from ghost_platform.reports.goalkeeper.wording import count, match_name, period_name
 from ghost_platform.reports.page import write_page
-from ghost_platform.reports.replay import REPLAY_HZ, Footage, pack
-from ghost_platform.reports.trust import page_trust
-from ghost_platform.reports.wording import count, match_name, period_name
 from ghost_platform.tracking.match import Match, MatchInfo
 
 # These keep a season's page small enough to send.
@@ -47,7 +47,7 @@ def write_match_report(out: Path, match: Match, model: KeeperModel, threat: Thre
     )
     notes = [league, *match.notes]
     return write_page(
-        "keepers.html",
+        "goalkeeper/page.html",
         out,
         title="Goalkeeper positioning",
         subtitle=match_name(info),
@@ -85,7 +85,7 @@ def write_season_report(
     keepers = grades.loc[grades["status"] == GRADED, "player_id"].nunique()
     facts = [*sorted(seasons), count(len(infos), "match", "matches"), count(keepers, "keeper", "keepers")]
     return write_page(
-        "keepers.html",
+        "goalkeeper/page.html",
         out,
         title="Goalkeeper positioning",
         subtitle=" · ".join(filter(None, facts)),

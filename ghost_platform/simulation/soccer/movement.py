@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ghost_platform.simulation.soccer_play import Play, Rush
+from ghost_platform.simulation.soccer.play import Play, Rush
 from ghost_platform.simulation.soccer_settings import Habit
 
 SIDE_SIZE = 11

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ghost_platform.simulation.soccer_match import SimulatedMatch
+from ghost_platform.simulation.soccer.match import SimulatedMatch
 
 
 def write_json(path: Path, content: object) -> None:

@@ -11,7 +11,7 @@ from ghost_platform.evaluation.resampling import MIN_CLUSTERS
 from ghost_platform.goalkeeper.grading.grades import GRADED
 from ghost_platform.goalkeeper.grading.situations import situations
 from ghost_platform.goalkeeper.grading.summaries import BLOCK_MINUTES, summarise
-from ghost_platform.reports import wording
+from ghost_platform.reports.goalkeeper import wording
 from ghost_platform.tracking.geometry import GOAL_Y_M, PITCH_LENGTH_M, PITCH_WIDTH_M
 from ghost_platform.tracking.match import MatchInfo
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from ghost_platform.nfl.leaderboards import MIN_PLAYS, UNITS
 from ghost_platform.nfl.models import GhostModel, YacModel
-from ghost_platform.reports.nfl_play import DEFENSE, OFFENSE
+from ghost_platform.reports.nfl.play import DEFENSE, OFFENSE
 
 COMPARED = {
     YacModel.name: {

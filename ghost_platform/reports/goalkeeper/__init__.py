@@ -1,0 +1,1 @@
+"""The goalkeeper's page and figures."""

@@ -1,0 +1,1 @@
+"""The NFL's page and figures."""

@@ -1,0 +1,1 @@
+"""Simulated NFL seasons, with defenders of known skill."""
