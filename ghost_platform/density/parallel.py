@@ -5,12 +5,14 @@ Numba's own `parallel=True` is slow to compile, and its portable threading layer
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
 
 import numba
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,6 +20,7 @@ Result = TypeVar("Result")
 _THREAD_NAME = "ghost-kernel"
 # More slices than threads, so that a core that is busy elsewhere does not hold up the rest.
 _SLICES_PER_THREAD = 4
+_BLAS_LIMIT = threading.Lock()
 
 
 def thread_count() -> int:
@@ -29,6 +32,22 @@ def thread_count() -> int:
 def _pool(process_id: int) -> ThreadPoolExecutor:
     """One pool for each process, because a forked child inherits none of its parent's threads."""
     return ThreadPoolExecutor(thread_count(), thread_name_prefix=_THREAD_NAME)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keeps BLAS from starting threads under ours: the matrices are too small to repay them."""
+    with ExitStack() as stack:
+        # The limit is the whole process's. A second thread would find it set, and restore that.
+        if _BLAS_LIMIT.acquire(blocking=False):
+            stack.callback(_BLAS_LIMIT.release)
+            stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        yield
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -4,8 +4,9 @@ import threading
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from ghost_platform.density.parallel import map_slices, map_threads
+from ghost_platform.density.parallel import map_slices, map_threads, one_blas_thread
 
 
 @given(st.integers(0, 3000), st.integers(1, 300), st.none() | st.integers(5, 300))
@@ -26,6 +27,28 @@ def test_nested_work_finishes():
 def test_a_worker_error_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         map_threads(lambda n: 1 / n, [1, 0, 2])
+
+
+def test_overlapping_users_leave_blas_as_the_first_found_it():
+    def threads():
+        return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+
+    entered, may_leave = threading.Event(), threading.Event()
+
+    def stay_longer():
+        with one_blas_thread():
+            entered.set()
+            may_leave.wait(30)
+
+    with threadpool_limits(2, "blas"):
+        before, other = threads(), threading.Thread(target=stay_longer)
+        with one_blas_thread():
+            other.start()
+            entered.wait(30)
+            assert 1 in threads()
+        may_leave.set()
+        other.join()
+        assert threads() == before
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
