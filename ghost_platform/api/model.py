@@ -6,6 +6,7 @@ from typing import Self
 
 from ghost_platform.errors import ArtifactError, InputError
 from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.storage.artifact import stored_folder
 
 BUNDLED = Path(__file__).parents[1] / "goalkeeper" / "bundled"
 # Names for the registry's champions. "default" alone is the bundled model.
@@ -42,7 +43,7 @@ def resolve_model(model: KeeperModel | str | Path, warehouse: str | Path | None 
         return _bundled()
     folder = Path(model).expanduser()
     # An export is often named after its model, and is then what the name means.
-    if model != "full" and folder.is_dir():
+    if model != "full" and stored_folder(folder).is_dir():
         return GhostGkModel.load(folder)
     if isinstance(model, str) and _is_registered(model):
         return GhostGkModel.from_variant(model, warehouse)

@@ -16,20 +16,23 @@ from ghost_platform.density.trees import Trees
 from ghost_platform.errors import ArtifactError
 
 # Nodes are close together at the peak and far apart in the tails, so the bandwidth adapts to the data's mass.
-SIDE = 20
-_WARPED = np.linspace(-3.0, 3.0, SIDE)
-NODES = 0.9 * np.sinh(_WARPED)
-KERNEL_REACH = 1.7 * np.gradient(NODES)
+NODES = 0.9 * np.sinh(np.linspace(-3.0, 3.0, 20))
+# How far a kernel reaches, in gaps between its node and the next.
+KERNEL_GAPS = 1.7
 # Leaves grow with the corpus instead of multiplying, which bounds a model's size and its time per row.
 MOST_LEAVES = 1000
 MOST_DRAWN_ROWS = 200_000
 UNIFORM_SHARE = 1e-5
+_ARRAYS = ("histograms", "nodes", "reach", "uniform_share")
 
 
 @dataclass(frozen=True, eq=False)
 class LatticeForest:
     trees: Trees
-    histograms: np.ndarray  # (n_leaves, SIDE * SIDE) uint8, each scaled so that its peak is 255
+    histograms: np.ndarray  # (n_leaves, side * side) uint8, each scaled so that its peak is 255
+    nodes: np.ndarray  # (side,) along either axis
+    reach: np.ndarray  # (side,) of each node's kernel
+    uniform_share: float
 
     @classmethod
     def fit(
@@ -53,28 +56,38 @@ class LatticeForest:
             max_samples=MOST_DRAWN_ROWS,
             random_state=seed,
         ).trees
-        places = np.interp(residuals, NODES, np.arange(SIDE)).clip(max=SIDE - 1.001)
-        counts = np.zeros((trees.n_leaves, SIDE, SIDE), np.float32)
+        side = len(NODES)
+        places = np.interp(residuals, NODES, np.arange(side)).clip(max=side - 1.001)
+        counts = np.zeros((trees.n_leaves, side, side), np.float32)
         for start in range(0, len(X), 100_000):
             _count(trees.apply(X[start : start + 100_000]), places[start : start + 100_000], counts)
         counts *= 255 / counts.max(axis=(1, 2), keepdims=True)
-        return cls(trees, np.rint(counts).astype(np.uint8).reshape(trees.n_leaves, -1))
+        histograms = np.rint(counts).astype(np.uint8).reshape(trees.n_leaves, -1)
+        return cls(trees, histograms, NODES, KERNEL_GAPS * np.gradient(NODES), UNIFORM_SHARE)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        """(n, SIDE, SIDE) float32: each row's weight on each node."""
-        weights = np.zeros((len(X), SIDE * SIDE), np.float32)
+        """(n, side, side) float32: each row's weight on each node."""
+        weights = np.zeros((len(X), self.histograms.shape[1]), np.float32)
         _average(self.trees.apply(X), self.histograms, self._shares, weights)
-        return weights.reshape(-1, SIDE, SIDE)
+        return weights.reshape(-1, len(self.nodes), len(self.nodes))
+
+    def spread(self, weights: np.ndarray, centres: np.ndarray, scales: np.ndarray, cells: np.ndarray) -> None:
+        """Fill `cells` (n, nx, ny) with probabilities that sum to 1 for each row.
+
+        Row r's lattice lies at `centres[r] + scales[r] * nodes`, measured in cells from the grid's corner.
+        """
+        _spread(weights, centres, scales, self.nodes, self.reach, self.uniform_share, cells)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        return {**self.trees.to_arrays(), "histograms": self.histograms}
+        own = {name: np.asarray(getattr(self, name)) for name in _ARRAYS}
+        return self.trees.to_arrays() | own
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "LatticeForest":
-        forest = cls(Trees.from_arrays(arrays), arrays["histograms"])
-        if forest.histograms.shape != (forest.trees.n_leaves, SIDE * SIDE):
+        trees, (histograms, nodes, reach, share) = Trees.from_arrays(arrays), (arrays[n] for n in _ARRAYS)
+        if histograms.shape != (trees.n_leaves, len(nodes) ** 2) or reach.shape != nodes.shape:
             raise ArtifactError("The stored forest is damaged: its histograms do not fit its leaves.")
-        return forest
+        return cls(trees, histograms, nodes, reach, float(share))
 
     @cached_property
     def _shares(self) -> np.ndarray:
@@ -106,38 +119,44 @@ def _average(leaves: np.ndarray, histograms: np.ndarray, shares: np.ndarray, wei
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def spread_on_cells(weights: np.ndarray, centres: np.ndarray, scales: np.ndarray, cells: np.ndarray) -> None:
-    """Fill `cells` (n, nx, ny) with probabilities that sum to 1 for each row.
-
-    Row r's lattice lies at `centres[r] + scales[r] * NODES`, measured in cells from the grid's corner.
-    """
-    _, nx, ny = cells.shape
-    along_x, along_y = np.empty((SIDE, nx), np.float32), np.empty((SIDE, ny), np.float32)
-    strips, below = np.empty((SIDE, ny), np.float32), np.empty(max(nx, ny) + 1, np.float32)
+def _spread(
+    weights: np.ndarray,
+    centres: np.ndarray,
+    scales: np.ndarray,
+    nodes: np.ndarray,
+    reach: np.ndarray,
+    uniform: float,
+    cells: np.ndarray,
+) -> None:
+    (_, nx, ny), side = cells.shape, len(nodes)
+    along_x, along_y = np.empty((side, nx), np.float32), np.empty((side, ny), np.float32)
+    strips, below = np.empty((side, ny), np.float32), np.empty(max(nx, ny) + 1, np.float32)
     for row in range(len(cells)):
-        _kernel_masses(centres[row, 0], scales[row, 0], below, along_x)
-        _kernel_masses(centres[row, 1], scales[row, 1], below, along_y)
+        _kernel_masses(centres[row, 0], scales[row, 0], nodes, reach, below, along_x)
+        _kernel_masses(centres[row, 1], scales[row, 1], nodes, reach, below, along_y)
         strips[:] = 0
         mass = np.float32(0)
-        for i in range(SIDE):
-            for j in range(SIDE):
+        for i in range(side):
+            for j in range(side):
                 _add_scaled(strips[i], weights[row, i, j], along_y[j])
             mass += _total(strips[i]) * _total(along_x[i])
         # The uniform share keeps every cell possible, and every row whole when its mass misses the grid.
-        cells[row] = UNIFORM_SHARE / (mass + UNIFORM_SHARE) / (nx * ny)
-        normaliser = np.float32(1 / (mass + UNIFORM_SHARE))
-        for i in range(SIDE):
+        cells[row] = uniform / (mass + uniform) / (nx * ny)
+        normaliser = np.float32(1 / (mass + uniform))
+        for i in range(side):
             for ix in range(nx):
                 if along_x[i, ix] > 0:
                     _add_scaled(cells[row, ix], along_x[i, ix] * normaliser, strips[i])
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def _kernel_masses(centre: float, scale: float, below: np.ndarray, masses: np.ndarray) -> None:
+def _kernel_masses(
+    centre: float, scale: float, nodes: np.ndarray, reach: np.ndarray, below: np.ndarray, masses: np.ndarray
+) -> None:
     """Each node's biweight kernel integrated over each cell, so that it may be narrower than a cell."""
     one, n_cells = np.float32(1), masses.shape[1]
-    for node in range(SIDE):
-        middle, rate = np.float32(centre + scale * NODES[node]), np.float32(1 / (scale * KERNEL_REACH[node]))
+    for node in range(len(nodes)):
+        middle, rate = np.float32(centre + scale * nodes[node]), np.float32(1 / (scale * reach[node]))
         for edge in range(n_cells + 1):
             u = min(max((np.float32(edge) - middle) * rate, -one), one)
             below[edge] = u * (

@@ -1,13 +1,10 @@
 """A small neural network on NumPy. scikit-learn's has only squared loss, which outliers dominate."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 # Takes the outputs and the targets of a batch, and gives the loss's gradient in the outputs.
 LossGradient = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -20,16 +17,6 @@ STEPS_PER_EPOCH = (40, 2000)
 TOTAL_WEIGHT_DECAY = 500.0
 INPUT_NOISE = 0.1
 INPUT_LIMIT = 5.0
-
-
-def one_blas_thread() -> AbstractContextManager:
-    """Keeps BLAS from starting threads under ours: the matrices are too small to repay them."""
-    return _thread_pools().limit(limits=1, user_api="blas")
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def distance_loss(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -51,6 +38,7 @@ class Network:
     deviation: np.ndarray
     weights: list[np.ndarray]
     biases: list[np.ndarray]
+    input_limit: float
 
     @classmethod
     def fit(
@@ -61,7 +49,7 @@ class Network:
         sizes = [X.shape[1], *hidden, y.shape[1]]
         weights = [random.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in pairwise(sizes)]
         weights[-1] *= 0.1
-        network = cls(*_moments(X), weights, [np.zeros(size, np.float32) for size in sizes[1:]])
+        network = cls(*_moments(X), weights, [np.zeros(size, np.float32) for size in sizes[1:]], INPUT_LIMIT)
 
         parameters = network.weights + network.biases
         momenta, squares = ([np.zeros_like(values) for values in parameters] for _ in range(2))
@@ -87,18 +75,19 @@ class Network:
         return self._forward(self._standardise(X))[-1]
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        arrays = {"mean": self.mean, "deviation": self.deviation}
+        arrays = {"mean": self.mean, "deviation": self.deviation, "input_limit": np.asarray(self.input_limit)}
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             arrays[f"layer{layer}"] = np.vstack([weight, bias])
         return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Network":
-        layers = [arrays[f"layer{layer}"] for layer in range(len(arrays) - 2)]
-        return cls(arrays["mean"], arrays["deviation"], [a[:-1] for a in layers], [a[-1] for a in layers])
+        layers = [arrays[f"layer{layer}"] for layer in range(len(arrays) - 3)]
+        weights, biases = [layer[:-1] for layer in layers], [layer[-1] for layer in layers]
+        return cls(arrays["mean"], arrays["deviation"], weights, biases, float(arrays["input_limit"]))
 
     def _standardise(self, X: np.ndarray) -> np.ndarray:
-        inputs = np.clip((X - self.mean) / self.deviation, -INPUT_LIMIT, INPUT_LIMIT)
+        inputs = np.clip((X - self.mean) / self.deviation, -self.input_limit, self.input_limit)
         inputs[np.isnan(inputs)] = 0
         return inputs
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,9 +16,17 @@ class Grid:
     """Square cells in goal-relative metres, indexed [ix, iy]."""
 
     depth_m: float = 30.0
-    cell_m: ClassVar[float] = 0.5
-    y_min: ClassVar[float] = 18.0
-    y_max: ClassVar[float] = 50.0
+    cell_m: float = 0.5
+    y_min: float = 18.0
+    y_max: float = 50.0
+
+    def to_json(self) -> dict[str, Any]:
+        return {"shape": list(self.shape), "cell_m": self.cell_m, "origin_m": [0, self.y_min]}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        (nx, ny), cell_m, (_, y_min) = stored["shape"], stored["cell_m"], stored["origin_m"]
+        return cls(nx * cell_m, cell_m, y_min, y_min + ny * cell_m)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -76,7 +84,7 @@ class GhostGkDensities:
     @cached_property
     def spread(self) -> np.ndarray:
         """(n,) each density's effective area in m2."""
-        return _spread(self.probabilities)
+        return _spread(self.probabilities, self.grid)
 
     def __len__(self) -> int:
         return len(self.probabilities)
@@ -93,14 +101,14 @@ class GhostGkDensities:
             mode_y=float(y[iy]),
             mean_x=float(cells.sum(axis=1) @ x),
             mean_y=float(cells.sum(axis=0) @ y),
-            spread=float(_spread(cells[None])[0]),
+            spread=float(_spread(cells[None], self.grid)[0]),
             probabilities=cells,
             grid_x=x,
             grid_y=y,
         )
 
 
-def _spread(probabilities: np.ndarray) -> np.ndarray:
+def _spread(probabilities: np.ndarray, grid: Grid) -> np.ndarray:
     logs = np.maximum(probabilities, np.finfo(np.float32).tiny)
     entropy = -np.einsum("nij,nij->n", probabilities, np.log(logs, out=logs))
-    return Grid.cell_m**2 * np.exp(entropy)
+    return grid.cell_m**2 * np.exp(entropy)

@@ -8,19 +8,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ghost_platform.density.boosted import BoostedTrees
-from ghost_platform.density.lattice import LatticeForest
-from ghost_platform.density.network import Network, one_blas_thread
-from ghost_platform.density.parallel import map_slices
-from ghost_platform.errors import ArtifactError, GhostError
+from ghost_platform.density.formulas import Inputs
+from ghost_platform.density.parallel import map_slices, one_blas_thread
+from ghost_platform.errors import GhostError
 from ghost_platform.goalkeeper.densities import GhostGkDensities, Grid
-from ghost_platform.goalkeeper.learning.inputs import (
-    COLUMN,
-    GOAL_CENTRE,
-    MODEL_FEATURES,
-    feature_matrix,
-    model_inputs,
-)
+from ghost_platform.goalkeeper.learning.inputs import GOAL_CENTRE, feature_matrix, ghost_inputs
 from ghost_platform.goalkeeper.learning.point import PointModel
 from ghost_platform.goalkeeper.learning.scatter import ScatterModel
 from ghost_platform.goalkeeper.learning.training import choose_rows, fit_ghost
@@ -38,14 +30,21 @@ class KeeperModel:
     def __init__(self, settings: GhostGkSettings | None = None) -> None:
         self.settings = settings or GhostGkSettings()
         self.grid = Grid(self.settings.grid_depth_m)
+        self.inputs = ghost_inputs()
         self.metadata: dict[str, Any] = {}
         self._fitted: tuple[PointModel, ScatterModel] | None = None
+
+    @property
+    def features(self) -> list[str]:
+        """The columns that it reads to predict."""
+        return list(self.inputs.features)
 
     def fit(self, rows: pd.DataFrame) -> Self:
         """Learn from the rows whose `excluded` is null. `outside_grid` is judged by this model's own grid."""
         chosen = choose_rows(rows, self.settings)
+        self.inputs = ghost_inputs()
         with one_blas_thread():
-            point, scatter, error_m = fit_ghost(rows, chosen, self.settings)
+            point, scatter, error_m = fit_ghost(rows, chosen, self.inputs, self.settings)
         self._fitted = point, scatter
 
         def distinct(column: str) -> list:
@@ -53,12 +52,9 @@ class KeeperModel:
 
         self.metadata = {
             "settings": self.settings.model_dump(),
-            "grid": {
-                "shape": list(self.grid.shape),
-                "cell_m": self.grid.cell_m,
-                "origin_m": [0, self.grid.y_min],
-            },
-            "feature_names": list(MODEL_FEATURES),
+            "grid": self.grid.to_json(),
+            "feature_names": self.features,
+            "inputs": self.inputs.to_json(),
             "training_matches": [str(game) for game in distinct("game_id")],
             "training_weeks": distinct("match_week"),
             "training_rows": len(chosen),
@@ -88,22 +84,16 @@ class KeeperModel:
     def save(self, folder: str | PathLike, card: str | None = None) -> None:
         """Write the artifact folder, with `card` as its README."""
         point, scatter = self._parts()
-        parts = {name: part.to_arrays() for name, part in (vars(point) | vars(scatter)).items()}
-        save_artifact(Path(folder), KIND, parts, self.metadata, card)
+        save_artifact(Path(folder), KIND, {**point.to_parts(), **scatter.to_parts()}, self.metadata, card)
 
     @classmethod
     def load(cls, folder: str | PathLike) -> Self:
         """Read an artifact folder. A missing, altered, unlisted or newer file is an ArtifactError."""
         parts, metadata = load_artifact(Path(folder), KIND)
-        if metadata["feature_names"] != list(MODEL_FEATURES):
-            raise ArtifactError(f"{folder} was fitted on other features than this release computes.")
         model = cls(GhostGkSettings(**metadata["settings"]))
-        trees_x, trees_y = (BoostedTrees.from_arrays(parts[name]) for name in ("trees_x", "trees_y"))
-        model.metadata = metadata
-        model._fitted = (
-            PointModel(trees_x, trees_y, Network.from_arrays(parts["network"])),
-            ScatterModel(Network.from_arrays(parts["scale"]), LatticeForest.from_arrays(parts["forest"])),
-        )
+        model.metadata, model.grid = metadata, Grid.from_json(metadata["grid"])
+        model.inputs = Inputs(metadata["feature_names"], **metadata["inputs"])
+        model._fitted = PointModel.from_parts(parts), ScatterModel.from_parts(parts)
         return model
 
     def _parts(self) -> tuple[PointModel, ScatterModel]:
@@ -113,15 +103,16 @@ class KeeperModel:
 
     def _predict(self, rows: pd.DataFrame, cells: np.ndarray | None) -> np.ndarray:
         """The points; also the probabilities, if there are `cells` to hold them."""
-        (point, scatter), features = self._parts(), feature_matrix(rows)
+        (point, scatter), features = self._parts(), feature_matrix(rows, self.features)
         points = np.empty((len(rows), 2))
-        is_unfamiliar = (features[:, COLUMN["continuous_tracking"]] == 1) & self.metadata["snapshots_only"]
+        is_continuous = features[:, self.features.index("continuous_tracking")] == 1
+        is_unfamiliar = is_continuous & self.metadata["snapshots_only"]
 
         def predict(part: slice) -> None:
-            inputs = model_inputs(features[part])
-            points[part] = point.predict(inputs)
+            inputs, signs = self.inputs(features[part]), self.inputs.signs
+            points[part] = point.predict(inputs, signs)
             if cells is not None:
-                scatter.fill(cells[part], inputs, points[part], self.grid, is_unfamiliar[part])
+                scatter.fill(cells[part], inputs, signs, points[part], self.grid, is_unfamiliar[part])
 
         with one_blas_thread():
             map_slices(predict, len(rows), min_rows=THREAD_ROWS // 4, max_rows=THREAD_ROWS)

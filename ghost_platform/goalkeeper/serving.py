@@ -27,7 +27,7 @@ def answer(model: KeeperModel, rows: pd.DataFrame, density: bool = False) -> pd.
     _refuse(rows[["ball_x", "ball_y"]].isna(), "is null, and there is no ghost without the ball")
     _refuse(rows.abs() > _LARGEST_VALUE, "is infinite or far too large")
     _refuse(
-        (rows[["ball_x", "ball_y"]] - (0, GOAL_Y_M)).abs() > _FARTHEST_BALL_M,
+        (rows[["ball_x", "ball_y"]] - np.array([0, GOAL_Y_M])).abs() > _FARTHEST_BALL_M,
         "is far off the pitch; features are in goal-relative metres",
     )
     if density and len(rows) > MAX_DENSITY_ROWS:

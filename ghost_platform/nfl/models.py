@@ -19,7 +19,7 @@ from ghost_platform.storage.artifact import load_artifact, save_artifact
 YAC_YARDS = np.arange(-10.0, 113)
 GOAL_PADDING = 2
 FIELD_X, FIELD_Y = np.arange(-10.0, 111), np.arange(-28.0, 29)
-_OFFSETS = np.arange(-30.0, 31)
+OFFSETS = np.arange(-30.0, 31)
 # Added to densities, so that a grid on which every kernel has died out is uniform and not empty.
 FLOOR = 1e-20
 # The forest picks its bandwidth by CDE loss, which heeds the peak. That leaves holes in the ghost's long
@@ -38,6 +38,7 @@ class CatchModel:
         self.settings = settings or NflSettings()
         self.features = list(features or self.default_features)
         self.metadata: dict[str, Any] = {}
+        self.grid = self._new_grid()
 
     def fit(self, catches: pd.DataFrame) -> Self:
         settings = self.settings
@@ -64,7 +65,11 @@ class CatchModel:
         save_artifact(Path(folder), _ARTIFACT_KIND, self._parts(), self.metadata | described, card)
 
     def _parts(self) -> dict[str, dict[str, np.ndarray]]:
-        return {"forest": self.forest.to_arrays()}
+        return {"forest": self.forest.to_arrays(), "grid": self.grid}
+
+    def _new_grid(self) -> dict[str, np.ndarray]:
+        """The axes that densities are given on, and their floor. They are stored with the model."""
+        raise NotImplementedError
 
     def response(self, catches: pd.DataFrame) -> np.ndarray:
         raise NotImplementedError
@@ -83,18 +88,26 @@ class YacModel(CatchModel):
     def response(self, catches: pd.DataFrame) -> np.ndarray:
         return catches["yac"].to_numpy()
 
+    def _new_grid(self) -> dict[str, np.ndarray]:
+        return {"yards": YAC_YARDS, "goal_padding": np.asarray(GOAL_PADDING), "floor": np.asarray(FLOOR)}
+
+    def on_grid(self, catches: pd.DataFrame) -> np.ndarray:
+        """(n, yards) whether each gain is on the catch's grid."""
+        return catches[["rec_x_adj"]].to_numpy(float) + self.grid["goal_padding"] >= self.grid["yards"]
+
     def probabilities(self, catches: pd.DataFrame) -> np.ndarray:
-        """(n, len(YAC_YARDS)) summing to 1, and 0 past the goal line's padding."""
-        densities = (self.forest.predict_density(self.inputs(catches), YAC_YARDS) + FLOOR) * on_grid(catches)
+        """(n, yards) summing to 1, and 0 past the goal line's padding."""
+        densities = self.forest.predict_density(self.inputs(catches), self.grid["yards"])
+        densities = (densities + self.grid["floor"]) * self.on_grid(catches)
         return densities / densities.sum(axis=1, keepdims=True)
 
     def score(self, catches: pd.DataFrame) -> pd.DataFrame:
-        probabilities, yac = self.probabilities(catches), self.response(catches)
-        cells = np.minimum(_nearest_cells(yac, YAC_YARDS), on_grid(catches).sum(axis=1) - 1)
+        probabilities, yac, yards = self.probabilities(catches), self.response(catches), self.grid["yards"]
+        cells = np.minimum(_nearest_cells(yac, yards), self.on_grid(catches).sum(axis=1) - 1)
         scores = score_densities(probabilities, cells, 1.0, "yd")
         return scores.assign(
-            mean_error_yd=abs(probabilities @ YAC_YARDS - yac),
-            mode_error_yd=abs(YAC_YARDS[scores["mode_cell"]] - yac),
+            mean_error_yd=abs(probabilities @ yards - yac),
+            mode_error_yd=abs(yards[scores["mode_cell"]] - yac),
         )
 
 
@@ -121,6 +134,9 @@ class GhostModel(CatchModel):
     def _parts(self) -> dict[str, dict[str, np.ndarray]]:
         return super()._parts() | {"donors": {name: self.donors[name].to_numpy() for name in DONOR_COLUMNS}}
 
+    def _new_grid(self) -> dict[str, np.ndarray]:
+        return {"x": FIELD_X, "y": FIELD_Y, "offsets": OFFSETS, "floor": np.asarray(FLOOR)}
+
     def origins(self, catches: pd.DataFrame) -> np.ndarray:
         """(n, 2) the points that the response is measured from."""
         receivers = catches[["rec_x_adj", "rec_y_adj"]].to_numpy(float)
@@ -135,24 +151,25 @@ class GhostModel(CatchModel):
 
     def cells(self, catches: pd.DataFrame, radii: np.ndarray) -> Iterator[Cells]:
         """Each catch's ghost on the cells within its radius of the receiver, or on the nearest if none is."""
-        forest = self.forest
+        forest, field_x, field_y = self.forest, self.grid["x"], self.grid["y"]
         weights = forest.weights(self.inputs(catches), sparse=True)
         receivers = catches[["rec_x_adj", "rec_y_adj"]].to_numpy(float)
         for row, ((x, y), origin) in enumerate(zip(receivers, self.origins(catches), strict=True)):
-            radius = max(radii[row], np.hypot(abs(FIELD_X - x).min(), abs(FIELD_Y - y).min()))
-            xs, ys = FIELD_X[abs(FIELD_X - x) <= radius], FIELD_Y[abs(FIELD_Y - y) <= radius]
+            radius = max(radii[row], np.hypot(abs(field_x - x).min(), abs(field_y - y).min()))
+            xs, ys = field_x[abs(field_x - x) <= radius], field_y[abs(field_y - y) <= radius]
             density = np.empty((1, len(xs), len(ys)))
             axes = [xs - origin[0], ys - origin[1]]
             smooth_on_grid(weights[row : row + 1], forest.responses_, forest.bandwidth_, axes, density)
             along, across = np.nonzero(np.hypot(xs[:, None] - x, ys - y) <= radius)
-            mass = density[0, along, across] + FLOOR
+            mass = density[0, along, across] + self.grid["floor"]
             yield Cells(xs[along], ys[across], mass / mass.sum())
 
     def score(self, catches: pd.DataFrame) -> pd.DataFrame:
         """Either target is scored on 1-yard cells, with no cut at the second defender."""
-        xs, ys = (_OFFSETS, _OFFSETS) if self.settings.ghost_target == "offset" else (FIELD_X, FIELD_Y)
+        axes = ("offsets", "offsets") if self.settings.ghost_target == "offset" else ("x", "y")
+        xs, ys = (self.grid[axis] for axis in axes)
         probabilities = self.forest.predict_density(self.inputs(catches), (xs, ys))
-        probabilities += FLOOR
+        probabilities += self.grid["floor"]
         probabilities /= probabilities.sum(axis=(1, 2), keepdims=True)
         x, y = self.response(catches).T
         cells = _nearest_cells(x, xs) * len(ys) + _nearest_cells(y, ys)
@@ -171,15 +188,14 @@ def load_model(folder: str | Path) -> YacModel | GhostModel:
     """Whichever model was saved in `folder`."""
     parts, metadata = load_artifact(Path(folder), _ARTIFACT_KIND)
     model = KINDS[metadata["model"]](NflSettings(**metadata["settings"]), metadata["features"])
-    model.forest, model.metadata = RFCDE.from_arrays(parts["forest"]), metadata
+    model.forest, model.grid, model.metadata = (
+        RFCDE.from_arrays(parts["forest"]),
+        dict(parts["grid"]),
+        metadata,
+    )
     if isinstance(model, GhostModel):
         model.donors = pd.DataFrame(parts["donors"])
     return model
-
-
-def on_grid(catches: pd.DataFrame) -> np.ndarray:
-    """(n, len(YAC_YARDS)) whether each gain is on the catch's grid."""
-    return catches[["rec_x_adj"]].to_numpy(float) + GOAL_PADDING >= YAC_YARDS
 
 
 def _nearest_cells(values: np.ndarray, axis: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ghost_platform.errors import InputError
-from ghost_platform.nfl.models import FIELD_X, FIELD_Y, YAC_YARDS, GhostModel, YacModel, load_model
+from ghost_platform.nfl.models import GhostModel, YacModel, load_model
 
 # Each model's answer: its columns, with their numbers of dimensions.
 OUTPUTS = {
@@ -39,9 +39,11 @@ def answer(model: YacModel | GhostModel, rows: pd.DataFrame, density: bool = Fal
 
     if isinstance(model, YacModel):
         grids = model.probabilities(rows)
-        answers = pd.DataFrame({"expected_yac": grids @ YAC_YARDS})
+        answers = pd.DataFrame({"expected_yac": grids @ model.grid["yards"]})
     else:
         whole_field = model.cells(rows, np.full(len(rows), np.inf)) if density else []
-        grids = np.reshape([cells.probability for cells in whole_field], (-1, len(FIELD_X), len(FIELD_Y)))
+        grids = np.reshape(
+            [cells.probability for cells in whole_field], (-1, len(model.grid["x"]), len(model.grid["y"]))
+        )
         answers = pd.DataFrame(model.predict(rows), columns=["ghost_x_adj", "ghost_y_adj"])
     return answers.assign(probabilities=grids.tolist()) if density else answers

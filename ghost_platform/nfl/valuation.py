@@ -11,7 +11,7 @@ from ghost_platform.nfl.catches import KEY
 from ghost_platform.nfl.counterfactuals import ForestRatio
 from ghost_platform.nfl.expected_points import Utility, load_utility
 from ghost_platform.nfl.features import GHOST_FEATURES, YAC_FEATURES, bearing, distance, role_features
-from ghost_platform.nfl.models import FLOOR, YAC_YARDS, Cells, GhostModel, YacModel, on_grid
+from ghost_platform.nfl.models import Cells, GhostModel, YacModel
 from ghost_platform.nfl.settings import NflSettings
 from ghost_platform.nfl.trajectories import Trajectories
 
@@ -36,17 +36,21 @@ def value_catches(
         raise InputError(
             "Valuation needs a YAC model of the paper's 20 features, and catches that have them all."
         )
-    forest = yac.forest
+    forest, yards = yac.forest, yac.grid["yards"]
     trajectories = Trajectories(ghost.donors, settings.draws, settings.donors == "distance", settings.seed)
-    utilities = _utilities(catches, utility or load_utility(settings.utility))
+    utilities = _utilities(catches, yac, utility or load_utility(settings.utility))
     ratio = ForestRatio(forest)
     # Each training catch's kernel on the grid. Both sums of equation 4 are linear in these.
-    kernels = np.exp(-0.5 * ((YAC_YARDS[:, None] - forest.responses_.T) / forest.bandwidth_) ** 2) + FLOOR
+    kernels = (
+        np.exp(-0.5 * ((yards[:, None] - forest.responses_.T) / forest.bandwidth_) ** 2) + yac.grid["floor"]
+    )
     kernels = kernels.astype(np.float32)
 
     def value(part: slice) -> list[dict[str, np.ndarray]]:
         batch = catches.iloc[part]
-        above, below = (weights.astype(np.float32) @ kernels for weights in (utilities[part], on_grid(batch)))
+        above, below = (
+            weights.astype(np.float32) @ kernels for weights in (utilities[part], yac.on_grid(batch))
+        )
         ghosts = ghost.cells(batch, batch["def2_dist_to_rec"].fillna(np.inf).to_numpy())
         surfaces = []
         for row, (catch, cells) in enumerate(
@@ -63,7 +67,7 @@ def value_catches(
     surfaces = [surface for batch in map_slices(value, len(catches), 16, _BATCH) for surface in batch]
     probabilities = yac.probabilities(catches)
     values = catches[_CARRIED].assign(
-        expected_yac=probabilities @ YAC_YARDS,
+        expected_yac=probabilities @ yards,
         epv=(probabilities * utilities).sum(axis=1),
         ghost_epv=[surface["cell_probability"] @ surface["cell_epv"] for surface in surfaces],
     )
@@ -86,11 +90,12 @@ def _ghost_features(
     return role_features("def1", ghost, receiver)
 
 
-def _utilities(catches: pd.DataFrame, utility: Utility) -> np.ndarray:
-    """(n, len(YAC_YARDS)) the value of each gain on a catch's grid, and 0 off it."""
-    catch, gain = np.nonzero(on_grid(catches))
+def _utilities(catches: pd.DataFrame, yac: YacModel, utility: Utility) -> np.ndarray:
+    """(n, yards) the value of each gain on a catch's grid, and 0 off it."""
+    yards = yac.grid["yards"]
+    catch, gain = np.nonzero(yac.on_grid(catches))
     ends = catches.iloc[catch].reset_index(drop=True)
-    ends["end_yards_to_goal"] = ends["rec_x_adj"] - YAC_YARDS[gain]
+    ends["end_yards_to_goal"] = ends["rec_x_adj"] - yards[gain]
     try:
         values = np.asarray(utility(ends), float)
     except Exception as error:
@@ -99,6 +104,6 @@ def _utilities(catches: pd.DataFrame, utility: Utility) -> np.ndarray:
         raise InputError(
             f"The utility must give one finite number for each of the {len(ends):,} rows it is handed."
         )
-    utilities = np.zeros((len(catches), len(YAC_YARDS)))
+    utilities = np.zeros((len(catches), len(yards)))
     utilities[catch, gain] = values
     return utilities

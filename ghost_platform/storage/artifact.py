@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import re
+import shutil
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -13,8 +14,8 @@ import numpy as np
 
 from ghost_platform.errors import ArtifactError
 from ghost_platform.storage.files import staged
+from ghost_platform.storage.formats import FORMAT_VERSION, upgrade
 
-FORMAT_VERSION = 1
 WEIGHTS, METADATA, CHECKSUMS, CARD = "rfcde_weights.npz", "metadata.json", "SHA256SUMS", "README.md"
 LIBRARIES = ("ghost-platform", "numba", "numpy", "scikit-learn")
 # File browsers leave these in any folder that they show.
@@ -46,17 +47,29 @@ def save_artifact(
     files[CHECKSUMS] = "".join(f"{_digest(name, data)}  {name}\n" for name, data in files.items()).encode()
 
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with staged(folder, folder.parent) as draft:
-        draft.mkdir()
-        for name, data in files.items():
-            (draft / name).write_bytes(data)
-        if folder.exists():
-            folder.rename(draft.with_name(f"{draft.name}.replaced"))
+    aside = _set_aside(folder)
+    try:
+        with staged(folder, folder.parent) as draft:
+            draft.mkdir()
+            for name, data in files.items():
+                (draft / name).write_bytes(data)
+            if folder.exists():
+                shutil.rmtree(aside, ignore_errors=True)
+                folder.rename(aside)
+    finally:
+        if aside.exists() and not folder.exists():
+            aside.rename(folder)
+    shutil.rmtree(aside, ignore_errors=True)
+
+
+def stored_folder(folder: Path) -> Path:
+    """`folder`, or where its model waits if the process that was replacing it was killed."""
+    return aside if not folder.exists() and (aside := _set_aside(folder.resolve())).exists() else folder
 
 
 def load_artifact(folder: Path, kind: str) -> tuple[Parts, dict[str, Any]]:
-    """The parts and the metadata of a folder whose every file is listed and unaltered."""
-    files = _verified_files(folder)
+    """The parts and the metadata of a folder whose every file is listed and unaltered, in today's format."""
+    files = _verified_files(stored_folder(folder))
     metadata = json.loads(files[METADATA])
     if metadata.get("kind") != kind:
         raise ArtifactError(f"{folder} does not hold a {kind} model of ghost-platform.")
@@ -70,7 +83,13 @@ def load_artifact(folder: Path, kind: str) -> tuple[Parts, dict[str, Any]]:
         for key, array in arrays.items():
             part, name = key.split(".", 1)
             parts.setdefault(part, {})[name] = array
+    upgrade(parts, metadata)
     return parts, metadata
+
+
+def _set_aside(folder: Path) -> Path:
+    """A folder cannot be renamed over another, so the old model steps aside until the new one is in place."""
+    return folder.with_name(f".{folder.name}.replaced")
 
 
 def _verified_files(folder: Path) -> dict[str, bytes]:

@@ -3,7 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ghost_platform.density.lattice import KERNEL_REACH, NODES, SIDE, LatticeForest, spread_on_cells
+from ghost_platform.density.lattice import NODES, LatticeForest
+
+SIDE = len(NODES)
+KERNEL_REACH = 1.5 * np.gradient(NODES)
 
 
 def test_a_rows_histogram_is_the_leaf_size_weights_summed_by_node():
@@ -27,7 +30,9 @@ def test_a_rows_histogram_is_the_leaf_size_weights_summed_by_node():
 def test_cells_hold_the_integral_of_the_kernels(x, y, scale_x, scale_y):
     weights = np.random.default_rng(1).dirichlet(np.ones(SIDE**2)).reshape(1, SIDE, SIDE).astype("float32")
     cells = np.empty((1, 20, 16), "float32")
-    spread_on_cells(weights, np.array([[x, y]]), np.array([[scale_x, scale_y]], "float32"), cells)
+    LatticeForest(None, None, NODES, KERNEL_REACH, 1e-5).spread(
+        weights, np.array([[x, y]]), np.array([[scale_x, scale_y]], "float32"), cells
+    )
 
     def masses(centre, scale, count):
         points, reach = (np.arange(count * 400) + 0.5) / 400, scale * KERNEL_REACH[:, None]

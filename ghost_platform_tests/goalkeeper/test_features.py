@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull, QhullError
 
-from ghost_platform.goalkeeper.learning.inputs import MIRROR_INPUTS, feature_matrix, model_inputs
+from ghost_platform.goalkeeper.learning.inputs import feature_matrix, ghost_inputs
 from ghost_platform.goalkeeper.rows.features import CARD_FEATURES, FEATURES, keeper_features
 from ghost_platform.goalkeeper.rows.formation import SHAPE_FEATURES, shape_features
 from ghost_platform.goalkeeper.rows.history import HISTORY_FEATURES
@@ -88,8 +88,11 @@ def test_both_ends_of_the_pitch_agree():
 
 
 def test_mirroring_the_inputs_is_mirroring_the_scene():
-    mirrored, plain = (model_inputs(feature_matrix(features_of(f))) for f in (RAW.assign(y=66 - RAW.y), RAW))
-    np.testing.assert_allclose(mirrored, plain * MIRROR_INPUTS, atol=0.02)
+    inputs = ghost_inputs()
+    mirrored, plain = (
+        inputs(feature_matrix(features_of(f), inputs.features)) for f in (RAW.assign(y=66 - RAW.y), RAW)
+    )
+    np.testing.assert_allclose(mirrored, plain * inputs.signs, atol=0.02)
 
 
 @pytest.mark.parametrize("hz", [1, 10, 29.97])

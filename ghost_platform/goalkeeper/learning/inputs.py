@@ -1,8 +1,11 @@
 """From feature rows to the matrix that the learners read, and its mirror image."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
+from ghost_platform.density.formulas import Inputs
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.rows.features import FEATURES
 from ghost_platform.goalkeeper.rows.formation import PLAYER_COLUMNS
@@ -17,33 +20,18 @@ MODEL_FEATURES = tuple(
     for name in FEATURES
     if name not in _UNUSED and (name not in PLAYER_COLUMNS or name.startswith(_DEEPEST_PLAYERS))
 )
-COLUMN = {name: index for index, name in enumerate(MODEL_FEATURES)}
-
 # A network cannot tell a missing value from an average one, so one feature of each kind gets a flag.
-_FLAGGED = [
-    COLUMN[name]
-    for name in (
-        *("ball_x", "ball_vx", "defending_centroid_vx", "phase", "ball_2000ms_ago_x"),
-        *("ball_trend_1s_x", "defending_trend_1s_x"),
-    )
-]
-_LAGS = slice(COLUMN[LAG_FEATURES[0]], COLUMN[LAG_FEATURES[-1]] + 1)
-_IS_SIGNED = np.array(
-    [name.endswith(("_y", "_vy", "_angle")) and "spread" not in name for name in MODEL_FEATURES]
+_FLAGGED = (
+    *("ball_x", "ball_vx", "defending_centroid_vx", "phase", "ball_2000ms_ago_x"),
+    *("ball_trend_1s_x", "defending_trend_1s_x"),
 )
-_IS_Y_POSITION = _IS_SIGNED & [name.endswith("_y") and "trend" not in name for name in MODEL_FEATURES]
-_CENTRE = np.where(_IS_Y_POSITION, GOAL_Y_M, 0).astype(np.float32)
-_N_SIGNED_EXTRAS, _N_PLAIN_EXTRAS = 3, 4 + len(_FLAGGED)
 
-# Multiplying inputs, or (x, y) from the middle of the goal, by these gives the mirrored scene.
-MIRROR_INPUTS = np.where([*_IS_SIGNED, *[True] * _N_SIGNED_EXTRAS, *[False] * _N_PLAIN_EXTRAS], -1, 1).astype(
-    "f4"
-)
+# Multiplying (x, y) from the middle of the goal by this gives its mirror image.
 MIRROR_POINT = np.array([1, -1], np.float32)
 GOAL_CENTRE = np.array([0, GOAL_Y_M], np.float32)
 
 
-def feature_matrix(rows: pd.DataFrame, names: tuple[str, ...] = MODEL_FEATURES) -> np.ndarray:
+def feature_matrix(rows: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
     """(n, len(names)) float32: the named columns, with NaN for nulls."""
     columns = rows.columns.tolist()
     place = {name: index for index, name in enumerate(columns)}
@@ -61,16 +49,22 @@ def feature_matrix(rows: pd.DataFrame, names: tuple[str, ...] = MODEL_FEATURES) 
     return values
 
 
-def model_inputs(features: np.ndarray) -> np.ndarray:
+def ghost_inputs() -> Inputs:
     """Measure y from the middle of the goal and the ball's past from the ball; add the ball-to-goal line."""
-    inputs = np.empty((len(features), len(MIRROR_INPUTS)), np.float32)
-    np.subtract(features, _CENTRE, out=inputs[:, : len(MODEL_FEATURES)])
-    x, y = inputs[:, COLUMN["ball_x"]], inputs[:, COLUMN["ball_y"]]
-    inputs[:, _LAGS][:, 0::2] -= x[:, None]
-    inputs[:, _LAGS][:, 1::2] -= y[:, None]
-    distance = np.maximum(np.hypot(x, y), 0.5)
-    sine, closeness = y / distance, np.exp(-distance / CLOSENESS_RANGE_M)
-    signed = sine, sine * closeness, sine * inputs[:, COLUMN["deepest_defender_x"]]
-    plain = x / distance, np.log(distance + 3), np.abs(y), closeness, np.isnan(features[:, _FLAGGED])
-    inputs[:, len(MODEL_FEATURES) :] = np.column_stack([*signed, *plain])
-    return inputs
+    terms = {
+        "x": "ball_x",
+        "y": f"ball_y - {GOAL_Y_M:g}",
+        "distance": "maximum(hypot(x, y), 0.5)",
+        "sine": "y / distance",
+        "closeness": f"exp(-distance / {CLOSENESS_RANGE_M:g})",
+    }
+    signed = ["sine", "sine * closeness", "sine * deepest_defender_x"]
+    plain = ["x / distance", "log(distance + 3)", "abs(y)", "closeness", *(f"isnan({n})" for n in _FLAGGED)]
+    mirrored = dict(map(_centred, MODEL_FEATURES)) | dict.fromkeys(signed, -1) | dict.fromkeys(plain, 1)
+    return Inputs(MODEL_FEATURES, terms, mirrored)
+
+
+def _centred(name: str) -> tuple[str, int]:
+    is_signed = name.endswith(("_y", "_vy", "_angle")) and "spread" not in name
+    formula = f"{name} - {GOAL_Y_M:g}" if is_signed and name.endswith("_y") and "trend" not in name else name
+    return f"{formula} - {name[-1]}" if name in LAG_FEATURES else formula, -1 if is_signed else 1

@@ -9,8 +9,9 @@ from threadpoolctl import threadpool_limits
 from ghost_platform.density.boosted import BoostedTrees
 from ghost_platform.density.network import Network, distance_loss
 from ghost_platform.density.parallel import map_threads
-from ghost_platform.goalkeeper.learning.inputs import MIRROR_INPUTS, MIRROR_POINT
+from ghost_platform.goalkeeper.learning.inputs import MIRROR_POINT
 from ghost_platform.goalkeeper.settings import GhostGkSettings
+from ghost_platform.storage.artifact import Parts
 
 TREES_SHARE = 0.3
 HIDDEN_UNITS = (96, 64, 48)
@@ -27,14 +28,29 @@ class PointModel:
     trees_x: BoostedTrees
     trees_y: BoostedTrees
     network: Network
+    trees_share: float
+    origin_m: np.ndarray
+    unit_m: float
 
-    def predict(self, inputs: np.ndarray) -> np.ndarray:
+    def predict(self, inputs: np.ndarray, signs: np.ndarray) -> np.ndarray:
         """(n, 2): the mean of the scene's point and its mirror image's, mirrored back."""
-        views = np.vstack([inputs, inputs * MIRROR_INPUTS])
+        views = np.vstack([inputs, inputs * signs])
         trees = np.column_stack([self.trees_x.predict(views), self.trees_y.predict(views)])
-        network = NETWORK_ORIGIN_M + NETWORK_UNIT_M * self.network.predict(views)
-        seen, mirrored = np.split(TREES_SHARE * trees + (1 - TREES_SHARE) * network, 2)
+        network = self.origin_m + self.unit_m * self.network.predict(views)
+        seen, mirrored = np.split(self.trees_share * trees + (1 - self.trees_share) * network, 2)
         return (seen + mirrored * MIRROR_POINT) / 2
+
+    def to_parts(self) -> Parts:
+        learners = {name: getattr(self, name).to_arrays() for name in ("trees_x", "trees_y", "network")}
+        blend = {name: np.asarray(getattr(self, name)) for name in ("trees_share", "origin_m", "unit_m")}
+        return learners | {"point": blend}
+
+    @classmethod
+    def from_parts(cls, parts: Parts) -> "PointModel":
+        trees_x, trees_y = (BoostedTrees.from_arrays(parts[name]) for name in ("trees_x", "trees_y"))
+        network, blend = Network.from_arrays(parts["network"]), parts["point"]
+        share, unit_m = float(blend["trees_share"]), float(blend["unit_m"])
+        return cls(trees_x, trees_y, network, share, blend["origin_m"], unit_m)
 
 
 def fit_points(
@@ -52,7 +68,10 @@ def fit_points(
     import sklearn.ensemble  # noqa: F401  (threadpoolctl limits only libraries that are already loaded)
 
     fitted: list = map_threads(fit, [(subset, learner) for subset in subsets for learner in learners])
-    return [PointModel(*fitted[start : start + 3]) for start in range(0, len(fitted), 3)]
+    return [
+        PointModel(trees_x, trees_y, network, TREES_SHARE, NETWORK_ORIGIN_M, NETWORK_UNIT_M)
+        for trees_x, trees_y, network in zip(fitted[::3], fitted[1::3], fitted[2::3], strict=True)
+    ]
 
 
 def _fit_trees(inputs: np.ndarray, targets: np.ndarray, settings: GhostGkSettings, axis: int) -> BoostedTrees:

@@ -3,15 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from ghost_platform.density.formulas import Inputs
 from ghost_platform.density.parallel import map_slices
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.densities import Grid
 from ghost_platform.goalkeeper.learning.inputs import (
     GOAL_CENTRE,
-    MIRROR_INPUTS,
     MIRROR_POINT,
     feature_matrix,
-    model_inputs,
 )
 from ghost_platform.goalkeeper.learning.point import PointModel, fit_points
 from ghost_platform.goalkeeper.learning.scatter import ScatterModel
@@ -49,10 +48,10 @@ def choose_rows(rows: pd.DataFrame, settings: GhostGkSettings) -> np.ndarray:
 
 
 def fit_ghost(
-    rows: pd.DataFrame, chosen: np.ndarray, settings: GhostGkSettings
+    rows: pd.DataFrame, chosen: np.ndarray, recipe: Inputs, settings: GhostGkSettings
 ) -> tuple[PointModel, ScatterModel, np.ndarray]:
     """Both models, and the cross-fitted root mean square error in x and y of the rows as they are."""
-    inputs, targets, source, is_poorer = _views(rows, chosen, np.random.default_rng(settings.seed))
+    inputs, targets, source, is_poorer = _views(rows, chosen, recipe, np.random.default_rng(settings.seed))
     fold = _cross_fit_folds(rows["game_id"].iloc[chosen])[source]
     others = [np.flatnonzero(fold != held_out)[:MOST_CROSS_FIT_VIEWS] for held_out in range(fold.max() + 1)]
     point, *cross_fits = fit_points(inputs, targets, [slice(None), *others], settings)
@@ -62,14 +61,16 @@ def fit_ghost(
     def predict(part: slice) -> None:
         for held_out, model in enumerate(cross_fits):
             own = part.start + np.flatnonzero(fold[part] == held_out)
-            points[own] = model.predict(inputs[own])
+            points[own] = model.predict(inputs[own], recipe.signs)
 
     map_slices(predict, len(inputs), max_rows=BATCH_ROWS)
     error_m = np.sqrt(np.square(targets - points)[~is_poorer].mean(axis=0))
     return point, ScatterModel.fit(inputs, points, targets, settings), error_m
 
 
-def _views(rows: pd.DataFrame, chosen: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, ...]:
+def _views(
+    rows: pd.DataFrame, chosen: np.ndarray, recipe: Inputs, random: np.random.Generator
+) -> tuple[np.ndarray, ...]:
     """Shuffled inputs and targets, each view's index in `chosen`, and whether it is a poorer one."""
     n_rows = len(chosen)
     twins, poorer = (random.permutation(n_rows)[: MOST_EXTRA_VIEWS // 2] for _ in range(2))
@@ -79,15 +80,15 @@ def _views(rows: pd.DataFrame, chosen: np.ndarray, random: np.random.Generator) 
     is_poorer = np.arange(len(source)) >= n_rows + len(twins)
 
     place = random.permutation(len(source))
-    inputs = np.empty((len(source), len(MIRROR_INPUTS)), np.float32)
+    inputs = np.empty((len(source), len(recipe.signs)), np.float32)
     for start in range(0, len(source), 8 * BATCH_ROWS):
         part = slice(start, start + 8 * BATCH_ROWS)
         batch, degraded = rows.iloc[chosen[source[part]]], is_poorer[part]
-        features = feature_matrix(batch).copy()
+        features = feature_matrix(batch, recipe.features).copy()
         features[degraded] = poorer_view(
             features[degraded], feature_matrix(batch[degraded], PLAYER_COLUMNS), random
         )
-        inputs[place[part]] = model_inputs(features) * np.where(is_mirrored[part, None], MIRROR_INPUTS, 1)
+        inputs[place[part]] = recipe(features) * np.where(is_mirrored[part, None], recipe.signs, 1)
     targets = feature_matrix(rows, ("gk_x", "gk_y"))[chosen[source]] - GOAL_CENTRE
     targets[is_mirrored] *= MIRROR_POINT
     order = place.argsort()

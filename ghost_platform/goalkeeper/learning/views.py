@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ghost_platform.goalkeeper.learning.inputs import COLUMN, MODEL_FEATURES
+from ghost_platform.goalkeeper.learning.inputs import MODEL_FEATURES
 from ghost_platform.goalkeeper.rows.formation import OUTFIELD, PLAYER_COLUMNS, SHAPE_FEATURES, shape_features
 from ghost_platform.goalkeeper.rows.history import HISTORY_FEATURES, TEAM_TRENDS
 
+COLUMN = {name: index for index, name in enumerate(MODEL_FEATURES)}
 _VELOCITIES = [name for name in MODEL_FEATURES if name.endswith(("_vx", "_vy", "speed"))]
 _BALL = [name for name in MODEL_FEATURES if "ball" in name]
 # What a feed may lack, and the share of poorer views that lack it.
