@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ghost_platform.cli.options import warehouse_option
+from ghost_platform.cli.selection import selection_options
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -22,8 +23,11 @@ if TYPE_CHECKING:
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder for the pictures.  [default: WAREHOUSE/inspect]",
 )
+@selection_options
 @warehouse_option
-def inspect(path: Path, out: Path | None, warehouse: Path) -> None:
+def inspect(
+    path: Path, out: Path | None, competition: tuple[str, ...], season: tuple[str, ...], warehouse: Path
+) -> None:
     """Show the data quality of each match in PATH, and draw which end each team defends.
 
     PATH is a match's folder or file, or a folder of matches, in any provider's format.
@@ -36,7 +40,7 @@ def inspect(path: Path, out: Path | None, warehouse: Path) -> None:
 
     console = Console(markup=False, highlight=False, emoji=False)
     out = out or warehouse / "inspect"
-    sources, failures = require_matches(path), []
+    sources, failures = require_matches(path, competition, season), []
     for source in sources:
         try:
             with console.status("Reading"):

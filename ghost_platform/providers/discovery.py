@@ -5,16 +5,19 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from importlib import import_module
 from itertools import combinations
+from os.path import commonpath, relpath
 from pathlib import Path
 
 from ghost_platform.errors import InputError
 from ghost_platform.providers import frames
-from ghost_platform.providers.reader import Reader
-from ghost_platform.providers.scanning import UNREADABLE, Found, scan
+from ghost_platform.providers.reader import SEASON_LIST, Reader
+from ghost_platform.providers.scanning import UNREADABLE, Found, ids_in, scan
+from ghost_platform.providers.selection import Choice, select
 from ghost_platform.providers.source import MATCH_JSON, MatchSource
 
 # Modules of this package that define a `READER`. The first to recognise a file gets it.
 READERS = [
+    "statsbomb.reader",
     "native.sportec",
     "native.skillcorner",
     "native.gradient",
@@ -59,32 +62,71 @@ class _Group:
         return [file for file in files if file not in self.files]
 
 
-def find_matches(path: str | Path) -> list[MatchSource]:
+def find_matches(path: str | Path, competition: Choice = (), season: Choice = ()) -> list[MatchSource]:
     """The matches under a folder or in an archive, or the one that a file belongs to, in order of name.
 
     Only the start of each file is read. A match with a missing or damaged file is listed too, and raises
     an `InputError` when it is read.
+
+    Args:
+        competition: Take only this one, or these, by name or id.
+        season: Likewise.
     """
     path = Path(path).expanduser()
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder")
     readers: list[Reader] = [import_module(f"{__package__}.{module}").READER for module in READERS]
     root = path if path.is_dir() else path.parent
-    found = list(scan(root, readers, recursive=path.is_dir()))
+    ids = frozenset() if path.is_dir() or path.suffix.lower() == ".zip" else ids_in(path.name)
+    found = list(scan(root, readers, recursive=path.is_dir(), ids=ids))
+    found += _in_sibling_folders(root, readers, ids) if found else []
     if path.suffix.lower() in (".parquet", ".csv") and path.is_file() and all(f.path != path for f in found):
         found.append(Found(path, "tracking", frames.READER))
 
     groups = _group_tracking([file for file in found if file.role == "tracking"])
-    strays = _attach(groups, [file for file in found if file.role != "tracking"])
-    sources = [_source(group, root) for group in groups + _group_strays(strays)]
-    return sorted((s for s in sources if path.is_dir() or path in s.files), key=lambda source: source.name)
+    strays = _attach(groups, [file for file in found if file.role not in ("tracking", SEASON_LIST)])
+    strays += _attach_season_lists(groups, [file for file in found if file.role == SEASON_LIST])
+    sources = [
+        _source(group, root)
+        for group in groups + _group_strays(strays)
+        if any(file.path.is_relative_to(path) for file in group.files)
+    ]
+    sources.sort(key=lambda source: source.name)
+    return _selected(sources, competition, season) if competition or season else sources
 
 
-def require_matches(path: str | Path) -> list[MatchSource]:
+def require_matches(path: str | Path, competition: Choice = (), season: Choice = ()) -> list[MatchSource]:
     """As `find_matches`, but finding none is an error."""
-    if found := find_matches(path):
+    if found := find_matches(path, competition, season):
         return found
     raise InputError(f"{path}: found no frames table, and no tracking of a known provider")
+
+
+def _selected(sources: list[MatchSource], competition: Choice, season: Choice) -> list[MatchSource]:
+    """A match whose facts cannot be read might be one of those wanted, so it stays, to fail aloud."""
+    described, unreadable = [], []
+    for source in sources:
+        try:
+            described.append((source, source.read_info()))
+        except InputError:
+            unreadable.append(source)
+    return sorted(select(described, competition, season) + unreadable, key=lambda source: source.name)
+
+
+def _in_sibling_folders(root: Path, readers: list[Reader], ids: frozenset[str]) -> list[Found]:
+    """Where `root` is one of a download's folders for a kind of file, the files of the others."""
+    own = root.resolve().name
+    kinds = {name for reader in readers if own.lower() in reader.folders for name in reader.folders}
+    if not kinds:
+        return []
+    parent = root.parent if root.name == own else root / ".."
+    siblings = [each for each in sorted(parent.iterdir()) if each.name.lower() in kinds - {own.lower()}]
+    # A season's list of matches is named for the season.
+    return [
+        file
+        for folder in siblings
+        for file in scan(folder, readers, ids=frozenset() if folder.name.lower() == "matches" else ids)
+    ]
 
 
 def _group_tracking(files: list[Found]) -> list[_Group]:
@@ -103,16 +145,22 @@ def _group_tracking(files: list[Found]) -> list[_Group]:
 def _attach(groups: list[_Group], companions: list[Found]) -> list[Found]:
     """Give each file to the match whose name is most like its own. Returns those that fit none."""
     by_folder: defaultdict[Path, list[_Group]] = defaultdict(list)
+    by_id: defaultdict[str, list[_Group]] = defaultdict(list)
+    without_id: defaultdict[Path, list[_Group]] = defaultdict(list)
     for group in groups:
         by_folder[group.lead.path.parent].append(group)
+        for word in group.lead.ids:
+            by_id[word].append(group)
+        if not group.lead.ids:
+            without_id[group.lead.path.parent].append(group)
     strays, libraries = [], set()
     for file in companions:
         folder = file.path.parent
+        # Some downloads keep every match's rosters in one folder and its tracking in another.
+        candidates = [group for word in sorted(file.ids) for group in by_id[word]]
         if folder in by_folder:
-            candidates = by_folder[folder]
-        else:
-            # Some downloads keep every match's rosters in one folder and its tracking in another.
-            candidates = [group for group in groups if group.lead.ids & file.ids]
+            namesakes = [group for group in candidates if group.lead.path.parent == folder]
+            candidates = namesakes + without_id[folder] if file.ids else by_folder[folder]
         likeness = {group: group.likeness(file) for group in candidates if group.accepts(file)}
         most = max(likeness.values(), default=0)
         best = [group for group, shared in likeness.items() if shared == most]
@@ -126,6 +174,24 @@ def _attach(groups: list[_Group], companions: list[Found]) -> list[Found]:
             strays.append(file)
     strays += [file for group in groups for file in group.shed()]
     return [file for file in strays if file.path.parent not in libraries]
+
+
+def _attach_season_lists(groups: list[_Group], lists: list[Found]) -> list[Found]:
+    """Give each match the nearest file that lists it. Returns the files that cannot be read."""
+    listing: defaultdict[tuple[str, str], list[Found]] = defaultdict(list)
+    unreadable = []
+    for file in lists:
+        assert file.reader
+        try:
+            for match_id in file.reader.listed(file.path):
+                listing[file.reader.provider, match_id].append(file)
+        except InputError as error:
+            unreadable.append(Found(file.path, UNREADABLE, problem=str(error)))
+    for group in groups:
+        path, reader = group.lead.path, group.lead.reader or frames.READER
+        if files := [file for each in reader.possible_ids(path) for file in listing[reader.provider, each]]:
+            group.files.append(max(files, key=lambda file: len(commonpath([file.path, path]))))
+    return unreadable
 
 
 def _group_strays(strays: list[Found]) -> list[_Group]:
@@ -154,7 +220,7 @@ def _source(group: _Group, root: Path) -> MatchSource:
     place = lead.path.parent if group.alone else lead.path
     own_id = max(sorted(lead.ids), key=len, default=None)
     fallback_id = place.resolve().name.removesuffix(".zip") if group.alone else own_id or place.stem
-    name = place.resolve().name if place == root else place.relative_to(root).as_posix()
+    name = place.resolve().name if place == root else Path(relpath(place, root)).as_posix()
     reader = next((file.reader for file in group.files if file.reader), frames.READER)
     return MatchSource(reader, name, dict(roles), fallback_id, problem)
 

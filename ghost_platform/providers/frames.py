@@ -10,7 +10,7 @@ from ghost_platform.providers.csv_tables import column_name, read_csv_table
 from ghost_platform.providers.files import open_binary, plain_path
 from ghost_platform.providers.reader import Files, RawMatch, Reader
 from ghost_platform.tracking.columns import require_columns
-from ghost_platform.tracking.events import EVENT_COLUMNS
+from ghost_platform.tracking.events import EVENT_COLUMNS, OPTIONAL_EVENT_COLUMNS, SHOT_WORDS
 from ghost_platform.tracking.ids import normalise_id
 from ghost_platform.tracking.match import MatchInfo
 from ghost_platform.tracking.rows import OPTIONAL_COLUMNS, REQUIRED_COLUMNS
@@ -40,7 +40,8 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
 
 
 def read_events_csv(path: Path) -> pd.DataFrame:
-    return read_csv_table(path, EVENT_COLUMNS, optional=["player_id"], text=("type", "team_id", "player_id"))
+    text = ("type", "team_id", "player_id", "keeper_id", *SHOT_WORDS)
+    return read_csv_table(path, EVENT_COLUMNS, optional=OPTIONAL_EVENT_COLUMNS, text=text)
 
 
 def _read_frames(path: Path, head_only: bool = False) -> pd.DataFrame:

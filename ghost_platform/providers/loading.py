@@ -8,15 +8,16 @@ from ghost_platform.providers.discovery import require_matches
 from ghost_platform.tracking.match import Match
 
 if TYPE_CHECKING:
-    from kloppy.domain import TrackingDataset
+    from kloppy.domain import Dataset
 
 
-def load_match(source: "str | os.PathLike[str] | Match | TrackingDataset") -> Match:
+def load_match(source: "str | os.PathLike[str] | Match | Dataset") -> Match:
     """Read and validate one match.
 
     Args:
         source: A match's folder or zip archive, in any provider's format; any one of its files, in a folder
-            that holds several matches; or a kloppy `TrackingDataset`. A `Match` is returned as it is.
+            that holds several matches; or a kloppy dataset, of tracking or of StatsBomb's events.
+            A `Match` is returned as it is.
 
     Raises:
         InputError: With the file and the cause, if the match cannot be used as it is.

@@ -55,6 +55,7 @@ class _Facts(BaseModel):
     competition: Text = None
     season: Text = None
     round: Text = None
+    feed: Text = None
     pitch_length: float | None = None
     pitch_width: float | None = None
     simulated: bool | None = None

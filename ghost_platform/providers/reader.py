@@ -1,26 +1,40 @@
 """What a provider's module supplies. To add a provider, write one and list it in `discovery.READERS`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
-from ghost_platform.tracking.match import MatchInfo
+from ghost_platform.tracking.assembly import build_match
+from ghost_platform.tracking.match import Match, MatchInfo
 
 Files = Mapping[str, Sequence[Path]]
 """One match's files by role, each role's in order of name. A role with no file is absent."""
+SEASON_LIST = "season list"
+"""The role of a file that describes many matches."""
 
 
 @dataclass(frozen=True)
 class RawMatch:
-    """A match as its files have it: the arguments of `tracking.assembly.build_match`."""
+    """A match as its files have it, and its `info` where the tracking adds to what was known of it."""
 
     frames: pd.DataFrame
     events: pd.DataFrame | None = None
     declared_ends: Mapping[tuple[int, str], bool] | None = None
     dropped: Mapping[str, int] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    info: MatchInfo | None = None
+
+    def build(self, info: MatchInfo) -> Match:
+        return build_match(
+            self.info or info,
+            self.frames,
+            self.events,
+            declared_ends=self.declared_ends,
+            dropped=self.dropped,
+            notes=self.notes,
+        )
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,9 @@ class Reader:
         needs: For each role that a match cannot do without, the words that tell a user which file it is.
         split: Where a match's tracking comes in several files, such as one a team: the part of a lower-case
             file name that they share.
+        folders: The lower-case names of its download's folders, where it has one for each kind of file.
+        listed: The ids of the matches in a file whose role is `SEASON_LIST`.
+        possible_ids: The ids under which such a file might list a tracking file's match.
     """
 
     provider: str
@@ -46,3 +63,6 @@ class Reader:
     read: Callable[[Files, MatchInfo], RawMatch]
     needs: Mapping[str, str] = field(default_factory=dict)
     split: Callable[[str], str] | None = None
+    folders: Collection[str] = ()
+    listed: Callable[[Path], Collection[str]] = lambda _: ()
+    possible_ids: Callable[[Path], Sequence[str]] = lambda _: ()

@@ -32,16 +32,29 @@ class Found:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(re.findall(r"[^\W_]+", _unpacked_name(self.path.name).rpartition(".")[0]))
+        return _words(self.path.name)
 
     @cached_property
     def ids(self) -> frozenset[str]:
-        """The words of the name that could be a match's id."""
-        return frozenset(word for word in self.words if len(word) > 3 and re.search(r"\d", word))
+        return ids_in(self.path.name)
 
 
-def scan(folder: Path, readers: Sequence[Reader], *, recursive: bool = True) -> Iterator[Found]:
-    """Every file under `folder` that has a role, in order of name."""
+def _words(name: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W_]+", _unpacked_name(name).rpartition(".")[0]))
+
+
+def ids_in(name: str) -> frozenset[str]:
+    """The words of a file's name that could be a match's id."""
+    words = _words(name)
+    return frozenset(
+        w for w in words if (len(w) > 3 or (len(words) == 1 and w.isdigit())) and re.search(r"\d", w)
+    )
+
+
+def scan(
+    folder: Path, readers: Sequence[Reader], *, recursive: bool = True, ids: frozenset[str] = frozenset()
+) -> Iterator[Found]:
+    """Every file under `folder` that has a role, in order of name, but those named for other `ids`."""
     visited = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         # A warehouse holds frames of its own, and a link can lead back to a folder already seen.
@@ -52,6 +65,8 @@ def scan(folder: Path, readers: Sequence[Reader], *, recursive: bool = True) -> 
         # A download that has been unpacked beside itself is read once.
         packed = {name + suffix for name in names for suffix in COMPRESSION_SUFFIXES}
         for name in sorted(filter(_is_visible, [] if skip else set(names) - packed)):
+            if ids and ids - ids_in(name) and ids_in(name) - ids and "matches" not in name.lower():
+                continue
             for path, unpacked_name in _contents(Path(parent, name)):
                 if found := _recognise(path, unpacked_name, readers):
                     yield found
@@ -85,7 +100,11 @@ def _recognise(path: Path, name: str, readers: Sequence[Reader]) -> Found | None
     except InputError as error:
         return Found(path, UNREADABLE, problem=str(error))
     # SkillCorner's match file has the same name as ours, but not our keys.
-    if name.endswith("match.json") and re.search(r'"(match_id|kickoff|goalkeepers)"\s*:', head):
+    if (
+        name.endswith("match.json")
+        and re.search(r'"(match_id|kickoff|goalkeepers)"\s*:', head)
+        and '"match_date"' not in head
+    ):
         return Found(path, MATCH_JSON)
     for reader in readers:
         if role := reader.recognise(name, head):

@@ -7,8 +7,7 @@ from ghost_platform.errors import InputError
 from ghost_platform.providers.files import FileError, naming, on_disk
 from ghost_platform.providers.frames import read_events_csv
 from ghost_platform.providers.match_json import apply_match_json
-from ghost_platform.providers.reader import Files, Reader
-from ghost_platform.tracking.assembly import build_match
+from ghost_platform.providers.reader import SEASON_LIST, Files, Reader
 from ghost_platform.tracking.events import EventsError
 from ghost_platform.tracking.geometry import check_pitch
 from ghost_platform.tracking.match import Match, MatchInfo
@@ -41,8 +40,14 @@ class MatchSource:
 
     @property
     def files(self) -> tuple[Path, ...]:
-        """Every file on disk that the match is read from."""
-        return tuple(sorted({on_disk(path) for paths in self.roles.values() for path in paths}))
+        """The match's own files on disk."""
+        own = (path for role, paths in self.roles.items() if role != SEASON_LIST for path in paths)
+        return tuple(sorted(set(map(on_disk, own))))
+
+    @property
+    def shared_files(self) -> tuple[Path, ...]:
+        """Files that describe other matches too. What they say of this one is in its `MatchInfo`."""
+        return tuple(map(on_disk, self.roles.get(SEASON_LIST, ())))
 
     def read_info(self) -> MatchInfo:
         """The match's facts, without parsing its tracking."""
@@ -52,7 +57,7 @@ class MatchSource:
         if missing := [words for role, words in self.reader.needs.items() if role not in self.roles]:
             raise FileError(f"{tracking}: this {self.provider} match needs {' and '.join(missing)} beside it")
         with naming(origin := self.roles.get("metadata", [tracking])[0]):
-            info = replace(self.reader.read_info(self.roles), provider=self.provider)
+            info = replace(self.reader.read_info(self.roles), provider=self.provider, feed=self.provider)
         for origin in self.roles.get(MATCH_JSON, ()):
             info = apply_match_json(info, origin)
         with naming(origin):
@@ -63,8 +68,9 @@ class MatchSource:
         """The match week, which is the one thing that needs a date."""
         kickoff = self.read_info().kickoff
         if kickoff is None:
+            listing = "Add the matches file that lists it, or put" if self.provider == "statsbomb" else "Put"
             raise FileError(
-                f"{self.roles['tracking'][0]}: the match has no date, so it has no week. Put "
+                f"{self.roles['tracking'][0]}: the match has no date, so it has no week. {listing} "
                 '{"kickoff": "2025-03-07T19:30:00Z"} in a match.json beside it '
                 f"({self.fallback_id}.match.json in a folder of several matches)"
             )
@@ -76,13 +82,8 @@ class MatchSource:
             raw = self.reader.read(self.roles, info)
             own_events = self.roles.get(EVENTS_CSV)
             try:
-                return build_match(
-                    info,
-                    raw.frames,
-                    read_events_csv(own_events[0]) if own_events else raw.events,
-                    declared_ends=raw.declared_ends,
-                    dropped=raw.dropped,
-                    notes=raw.notes,
+                return (replace(raw, events=read_events_csv(own_events[0])) if own_events else raw).build(
+                    info
                 )
             except EventsError as error:
                 if paths := own_events or self.roles.get("events"):

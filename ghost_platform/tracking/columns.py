@@ -45,6 +45,11 @@ def numbers(column: pd.Series, dtype: type, *, required: bool = False) -> np.nda
     return values
 
 
+def seconds(column: pd.Series) -> np.ndarray:
+    """A column that must hold a time on every row."""
+    return numbers(column, np.float64, required=True)
+
+
 def integers(column: pd.Series) -> np.ndarray:
     """A column that must hold a whole number on every row."""
     if column.dtype.kind in "iu" and not column.hasnans:

@@ -10,7 +10,12 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class MatchInfo:
-    """What is known of a match without reading its tracking. Names are keyed by id."""
+    """What is known of a match without reading its tracking. Names are keyed by id.
+
+    Attributes:
+        feed: The system that measured the positions: the provider, unless a match.json names another.
+        snapshots: Whether the frames are single moments from event data, not continuous tracking.
+    """
 
     match_id: str
     provider: str = "frames"
@@ -26,6 +31,13 @@ class MatchInfo:
     player_names: Mapping[str, str] = field(default_factory=dict)
     simulated: bool = False
     goalkeeper_ids: tuple[str, ...] = ()
+    competition_id: str | None = None
+    season_id: str | None = None
+    feed: str = ""
+    snapshots: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "feed", self.feed or self.provider)
 
 
 @dataclass(frozen=True)

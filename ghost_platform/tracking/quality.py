@@ -18,6 +18,8 @@ _DROPPED = {
     "no_team": "rows of objects that belong to no team",
     "frame_outside_periods": "frames before kick-off, at half-time or after the end",
     "shoot_out": "rows of a penalty shoot-out",
+    "shoot_out_event": "events of a penalty shoot-out",
+    "frame_without_event": "360 frames that are empty, or not of an event in the file",
     "far_off_pitch": "rows over 40 m beyond the lines",
     "duplicate": "rows that repeat an object within a frame; the first was kept",
     "duplicate_frame": "repeats of a whole frame; the first was kept",
@@ -31,8 +33,8 @@ def quality_table(match: Match) -> pd.DataFrame:
     starts = frame_starts(match.frames["period_id"].to_numpy(), match.frames["frame_id"].to_numpy())[:-1]
     firsts = match.frames[["period_id", "time_seconds", "ball_state", "possession_team_id"]].iloc[starts]
     topics = {
-        "coverage": _coverage(match.frames, starts, firsts),
-        "gaps": _gaps(firsts),
+        "coverage": _coverage(match, starts, firsts),
+        "gaps": () if match.info.snapshots else _gaps(firsts),
         "keepers": _keepers(match),
         "events": _events(match.events),
         "dropped": (
@@ -46,21 +48,28 @@ def quality_table(match: Match) -> pd.DataFrame:
     return table.astype({"value": "float64"})
 
 
-def _coverage(frames: pd.DataFrame, starts: np.ndarray, firsts: pd.DataFrame) -> Iterator[Measure]:
+def _coverage(match: Match, starts: np.ndarray, firsts: pd.DataFrame) -> Iterator[Measure]:
+    frames = match.frames
     team = frames["team_id"].cat.codes.to_numpy()
     sides = np.array([np.add.reduceat(team == side, starts, dtype=np.int32) for side in (0, 1)])
     peopled = sides.any(axis=0)
     span = firsts.groupby("period_id")["time_seconds"].agg(np.ptp)
     state = firsts["ball_state"].dropna()
-    yield "frames", len(starts), "frames with at least one position"
+    if match.info.snapshots:
+        yield "frames", peopled.sum(), "snapshots of the players, at shots and in 360 frames"
+        yield "ball_frames", (~peopled).sum(), "frames of the ball alone, along its path between events"
+    else:
+        yield "frames", len(starts), "frames with at least one position"
     yield "periods", len(span), "periods with frames"
+    yield "players_per_frame", sides.sum() / max(peopled.sum(), 1), "in frames with any player"
+    yield "crowded_frames", (sides > 11).any(axis=0).sum(), "frames with over 11 players on a side"
+    yield "anonymous_rows", (frames["player_id"].isna() & (team >= 0)).sum(), "players with a team but no id"
+    if match.info.snapshots:
+        return
     yield "minutes", span.sum() / 60, "from each period's first frame to its last"
     yield "frame_rate_hz", 1 / frame_step(firsts["time_seconds"].to_numpy()), "from the usual time step"
     yield "ball_share", frames["is_ball"].sum() / len(starts), "frames with the ball"
     yield "players_share", peopled.mean(), "frames with any player"
-    yield "players_per_frame", sides.sum() / max(peopled.sum(), 1), "in frames with any player"
-    yield "crowded_frames", (sides > 11).any(axis=0).sum(), "frames with over 11 players on a side"
-    yield "anonymous_rows", (frames["player_id"].isna() & (team >= 0)).sum(), "players with a team but no id"
     yield "possession_share", firsts["possession_team_id"].notna().mean(), "frames with a team in possession"
     yield "dead_ball_share", (state == "dead").mean(), "of frames with a ball state"
     alive = (firsts["ball_state"] == "alive").to_numpy()
@@ -111,3 +120,6 @@ def _events(events: pd.DataFrame | None) -> Iterator[Measure]:
     else:
         yield "events", len(events), "shots, goals and restarts"
         yield "goals", (events["type"] == "goal").sum(), "compare with the final score"
+        shots = events[events["type"] == "shot"]
+        yield "shots", len(shots), "without own goals and shoot-outs"
+        yield "shots_with_frame", shots["frame_id"].notna().sum(), "those whose strike shows the players"

@@ -54,6 +54,10 @@ class Rows:
     def frame_starts(self) -> np.ndarray:
         return frame_starts(self.period, self.frame)
 
+    def keeper_rows(self, team: int) -> np.ndarray:
+        keepers = np.flatnonzero(self.keeper == 1)
+        return keepers[self.team[keepers] == team]
+
 
 def frame_starts(period: np.ndarray, frame: np.ndarray) -> np.ndarray:
     """Offsets that bound the frames of ordered rows: frame k is `starts[k]:starts[k + 1]`."""

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 
-from ghost_platform.tracking.events import EVENT_TYPES
+from ghost_platform.tracking.events import EVENT_TYPES, SHOT_WORDS
 from ghost_platform.tracking.match import MatchInfo
 from ghost_platform.tracking.rows import BALL_STATES, MAX_PERIOD
 
@@ -56,14 +56,30 @@ class Frames(pa.DataFrameModel):
         return not (backward & (np.diff(frames["game_id"].cat.codes) == 0)).any()
 
 
+def _shot_word(name: str, meaning: str) -> Any:
+    words = SHOT_WORDS[name]
+    return pa.Field(nullable=True, isin=words, description=f"{meaning}: {', '.join(words)}.")
+
+
 class Events(pa.DataFrameModel):
-    """One row per shot, goal or restart."""
+    """One row per shot, goal or restart. From `frame_id` on, the columns describe shots alone."""
 
     period_id: np.int8 = pa.Field(ge=0, le=MAX_PERIOD, description="As in the frames.")
     time_seconds: np.float64 = pa.Field(description="As in the frames.")
     type: str = pa.Field(isin=EVENT_TYPES, description=", ".join(EVENT_TYPES) + ".")
     team_id: str = pa.Field(nullable=True, description="The team that acts; for a goal, the team credited.")
     player_id: str = pa.Field(nullable=True, description="The player who acts.")
+    frame_id: pd.Int64Dtype = pa.Field(nullable=True, description="The frame in which the ball is struck.")
+    keeper_id: str = pa.Field(nullable=True, description="The keeper who faces it.")
+    shot_type: str = _shot_word("shot_type", "The kind of shot")
+    outcome: str = _shot_word("outcome", "How it ended; null if it is only known not to have scored")
+    body_part: str = _shot_word("body_part", "What it was struck with")
+    play_pattern: str = _shot_word("play_pattern", "How the attack began")
+    delivery: str = _shot_word("delivery", "How the ball came to the shooter")
+    first_touch: pd.BooleanDtype = pa.Field(nullable=True, description="True if it was struck first time.")
+    delivery_x: float = pa.Field(nullable=True, description="Where the ball came from, as in the frames.")
+    delivery_y: float = pa.Field(nullable=True, description="Where the ball came from, as in the frames.")
+    delivery_seconds: float = pa.Field(nullable=True, description="How long before the shot it left there.")
 
 
 class Matches(pa.DataFrameModel):
@@ -71,6 +87,7 @@ class Matches(pa.DataFrameModel):
 
     game_id: str = pa.Field(unique=True, description="The match.")
     provider: str = pa.Field(description="The format that it was read from.")
+    feed: str = pa.Field(description="The system that measured it: the provider, unless match.json says.")
     kickoff: pd.DatetimeTZDtype = pa.Field(
         dtype_kwargs={"unit": "us", "tz": "UTC"}, nullable=True, description="In UTC."
     )
@@ -105,6 +122,7 @@ def match_row(info: MatchInfo) -> dict[str, Any]:
     return {
         "game_id": info.match_id,
         "provider": info.provider,
+        "feed": info.feed,
         "kickoff": info.kickoff,
         "competition": info.competition,
         "season": info.season,

@@ -210,7 +210,7 @@ def test_metrica_csv_events_are_put_on_the_period_clock_with_own_goals_credited(
         "Away,SHOT,HEAD-ON TARGET-GOAL,2,145005,5800.2,Player 26\n"
         "Away,BALL OUT,WOODWORK-GOAL,2,145006,5800.24,Player25\n"
     )
-    assert load_match(folder).events.round(2).to_numpy().tolist() == [
+    assert load_match(folder).events.iloc[:, :5].round(2).to_numpy().tolist() == [
         [1, 0.08, "goal_kick", "home", "home_11"],
         [2, 0.08, "shot", "away", "away_26"],
         [2, 0.08, "goal", "away", "away_26"],

@@ -139,7 +139,7 @@ def test_restarts_and_goals_go_to_the_right_team(folder, separator):
         (1001, spell, 2, 70, 80, 1, 111, "shot", "free_kick_for", "goal_for", 0, 1),
     ]
     pd.DataFrame(rows, columns=COLUMNS).to_csv(folder / "1001_dynamic_events.csv", sep=separator, index=False)
-    assert load_match(folder).events.fillna("").to_numpy().tolist() == [
+    assert load_match(folder).events.iloc[:, :5].fillna("").to_numpy().tolist() == [
         [1, 1.0, "corner", "2", ""],
         [1, 2.5, "goal", "2", ""],
         [2, 1.0, "free_kick", "1", ""],

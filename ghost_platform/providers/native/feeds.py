@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ghost_platform.errors import InputError
+from ghost_platform.tracking.cleaning import SHOOT_OUT_PERIOD
 from ghost_platform.tracking.ids import normalise_id
 from ghost_platform.tracking.match import MatchInfo
 
@@ -70,7 +71,7 @@ def check_same_match(path: Path, found: Any, metadata_id: Any) -> None:
 
 def score_notes(events: pd.DataFrame, teams: Sequence[str], result: Sequence[Any]) -> list[str]:
     """A note if the goals among the events do not add up to the result, where that is known."""
-    scorers = events.team_id[events.type == "goal"].tolist()
+    scorers = events.team_id[(events.type == "goal") & (events.period_id != SHOOT_OUT_PERIOD)].tolist()
     counted, stated = [str(scorers.count(team)) for team in teams], [normalise_id(goals) for goals in result]
     if len(stated) != len(teams) or None in stated or counted == stated:
         return []

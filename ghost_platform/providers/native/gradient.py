@@ -184,4 +184,5 @@ READER = Reader(
     read_info,
     read,
     needs={"metadata": "the game's file from Metadata", "roster": "the game's file from Rosters"},
+    folders=("tracking data", "metadata", "rosters", "event data"),
 )

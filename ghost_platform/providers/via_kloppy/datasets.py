@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from kloppy.domain import (
+    Dataset,
+    EventDataset,
     Ground,
     NormalizedPitchDimensions,
     Orientation,
@@ -17,6 +19,7 @@ from kloppy.domain import (
 )
 
 from ghost_platform.errors import InputError
+from ghost_platform.providers.via_kloppy.event_datasets import raw_event_match
 from ghost_platform.tracking.assembly import build_match
 from ghost_platform.tracking.geometry import PITCH_LENGTH_M, PITCH_WIDTH_M
 from ghost_platform.tracking.ids import normalise_id
@@ -26,18 +29,18 @@ _CROSSBAR_M = 2.44
 
 
 def match_from_dataset(dataset: Any) -> Match:
-    if not isinstance(dataset, TrackingDataset):
-        raise InputError(
-            f"expected a path, a Match or a kloppy TrackingDataset, not {type(dataset).__name__}"
-        )
+    if not isinstance(dataset, TrackingDataset | EventDataset):
+        raise InputError(f"expected a path, a Match or a kloppy dataset, not {type(dataset).__name__}")
     info = dataset_info(dataset, default_id="kloppy")
+    if isinstance(dataset, EventDataset):
+        return raw_event_match(dataset, info).build(info)
     notes = []
     if dataset.metadata.provider == Provider.SKILLCORNER:
         notes.append("kloppy drops SkillCorner's is_detected flag; load the files to keep it")
     return build_match(info, dataset_frames(dataset, info), notes=notes)
 
 
-def dataset_info(dataset: TrackingDataset, default_id: str = "") -> MatchInfo:
+def dataset_info(dataset: Dataset, default_id: str = "") -> MatchInfo:
     metadata = dataset.metadata
     pitch, date = metadata.pitch_dimensions, metadata.date
     side = {team.ground: normalise_id(team.team_id) for team in metadata.teams}
