@@ -21,6 +21,7 @@ from ghost_platform.tracking.geometry import PITCH_LENGTH_M, PITCH_WIDTH_M
 from ghost_platform.tracking.ids import encode_ids, normalise_ids
 from ghost_platform.tracking.match import Match, MatchInfo
 from ghost_platform.tracking.rows import REQUIRED_COLUMNS
+from ghost_platform.tracking.sides import club_of
 
 
 def keeper_features(match: Any, sample_hz: float | None = None, grid: Grid | None = None) -> pd.DataFrame:
@@ -154,4 +155,5 @@ def _bare_keepers(table: pd.DataFrame, positions: np.ndarray, timeline: Timeline
 def _team_codes(timeline: Timeline, ids: pd.Series) -> np.ndarray:
     (codes,), labels = encode_ids(ids)
     teams = timeline.teams.tolist()
+    labels = [label if label in teams else club_of(label, timeline.match.info) for label in labels]
     return np.array([teams.index(label) if label in teams else -1 for label in labels] + [-1])[codes]

@@ -81,11 +81,14 @@ def apply_match_json(info: MatchInfo, path: Path) -> MatchInfo:
     def names(named: list[_Named]) -> dict[str, str]:
         return {entry.id: entry.name for entry in named if entry.id and entry.name}
 
+    # A club may be named without its id, where the provider's files have only a side.
+    facts.home_team.id = facts.home_team.id or info.home_team_id or (facts.home_team.name and "home")
+    facts.away_team.id = facts.away_team.id or info.away_team_id or (facts.away_team.name and "away")
     return replace(
         info,
         **facts.model_dump(exclude_none=True, exclude={"home_team", "away_team", "players", "goalkeepers"}),
-        home_team_id=facts.home_team.id or info.home_team_id,
-        away_team_id=facts.away_team.id or info.away_team_id,
+        home_team_id=facts.home_team.id,
+        away_team_id=facts.away_team.id,
         team_names={**info.team_names, **names([facts.home_team, facts.away_team])},
         player_names={**info.player_names, **names(facts.players)},
         goalkeeper_ids=(*info.goalkeeper_ids, *facts.goalkeepers),

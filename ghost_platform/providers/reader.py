@@ -8,6 +8,7 @@ import pandas as pd
 
 from ghost_platform.tracking.assembly import build_match
 from ghost_platform.tracking.match import Match, MatchInfo
+from ghost_platform.tracking.sides import name_clubs
 
 Files = Mapping[str, Sequence[Path]]
 """One match's files by role, each role's in order of name. A role with no file is absent."""
@@ -27,7 +28,7 @@ class RawMatch:
     info: MatchInfo | None = None
 
     def build(self, info: MatchInfo) -> Match:
-        return build_match(
+        match = build_match(
             self.info or info,
             self.frames,
             self.events,
@@ -35,6 +36,7 @@ class RawMatch:
             dropped=self.dropped,
             notes=self.notes,
         )
+        return name_clubs(match)
 
 
 @dataclass(frozen=True)

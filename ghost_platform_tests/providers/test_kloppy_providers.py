@@ -203,6 +203,7 @@ def test_match_json_and_events_csv_go_with_any_provider(download):
 
 def test_metrica_csv_events_are_put_on_the_period_clock_with_own_goals_credited(download):
     folder = download(METRICA_CSV)
+    (folder / "match.json").write_text('{"home_team": {"name": "H"}, "away_team": {"name": "A"}}')
     (folder / "RawEventsData.csv").write_text(
         "Team,Type,Subtype,Period,Start Frame,Start Time [s],From\n"
         "Home,PASS,,1,1,0.04,Player1\n"
@@ -211,10 +212,10 @@ def test_metrica_csv_events_are_put_on_the_period_clock_with_own_goals_credited(
         "Away,BALL OUT,WOODWORK-GOAL,2,145006,5800.24,Player25\n"
     )
     assert load_match(folder).events.iloc[:, :5].round(2).to_numpy().tolist() == [
-        [1, 0.08, "goal_kick", "home", "home_11"],
-        [2, 0.08, "shot", "away", "away_26"],
-        [2, 0.08, "goal", "away", "away_26"],
-        [2, 0.12, "goal", "home", "away_25"],
+        [1, 0.08, "goal_kick", "H", "H_11"],
+        [2, 0.08, "shot", "A", "A_26"],
+        [2, 0.08, "goal", "A", "A_26"],
+        [2, 0.12, "goal", "H", "A_25"],
     ]
 
 
@@ -253,3 +254,40 @@ def test_a_metrica_dataset_keeps_the_axes_of_its_files(download):
 def test_other_objects_are_refused():
     with pytest.raises(InputError, match="not DataFrame"):
         load_match(pd.DataFrame())
+
+
+def test_a_side_and_shirt_is_one_person_home_and_away_and_not_in_another_club(download):
+    folder = download(SIGNALITY)
+    facts = json.loads((folder / SIGNALITY[2]).read_text())
+    home, away = facts["team_home_name"], facts["team_away_name"]
+    first = load_match(folder)
+    by_club = dict(first.frames[first.frames.is_goalkeeper][["team_id", "player_id"]].to_numpy())
+    assert all(keeper.startswith(f"{club}_") for club, keeper in by_club.items())
+    assert set(by_club.values()) <= set(first.info.player_names)
+
+    (folder / SIGNALITY[2]).write_text(
+        json.dumps(facts | {"team_home_name": "Third", "team_away_name": home})
+    )
+    shirts = {club: keeper.rpartition("_")[2] for club, keeper in by_club.items()}
+    assert set(keepers(load_match(folder))) == {f"Third_{shirts[home]}", f"{home}_{shirts[away]}"}
+
+
+@pytest.mark.parametrize(
+    ("facts", "club"),
+    [
+        ({}, "9_home"),
+        ({"home_team": {"name": "Ajax"}}, "Ajax"),
+        ({"home_team": {"id": 5, "name": "Ajax"}}, "5"),
+    ],
+)
+def test_sides_are_named_for_the_club_or_else_the_match(download, facts, club):
+    folder = download(METRICA_CSV)
+    (folder / "match.json").write_text(json.dumps({"match_id": 9} | facts))
+    (folder / "events.csv").write_text(
+        "period_id,time_seconds,type,team_id,player_id\n1,0,corner,home,home_11"
+    )
+    match = load_match(folder)
+    assert set(keepers(match)) == {f"{club}_11", "9_away_25"}
+    assert match.events[["team_id", "player_id"]].to_numpy().tolist() == [[club, f"{club}_11"]]
+    assert set(match.ends.team_id) == {club, "9_away"} == {match.info.home_team_id, match.info.away_team_id}
+    Frames.validate(match.frames)

@@ -19,8 +19,8 @@ from kloppy.domain import (
 )
 
 from ghost_platform.errors import InputError
+from ghost_platform.providers.reader import RawMatch
 from ghost_platform.providers.via_kloppy.event_datasets import raw_event_match
-from ghost_platform.tracking.assembly import build_match
 from ghost_platform.tracking.geometry import PITCH_LENGTH_M, PITCH_WIDTH_M
 from ghost_platform.tracking.ids import normalise_id
 from ghost_platform.tracking.match import Match, MatchInfo
@@ -37,7 +37,7 @@ def match_from_dataset(dataset: Any) -> Match:
     notes = []
     if dataset.metadata.provider == Provider.SKILLCORNER:
         notes.append("kloppy drops SkillCorner's is_detected flag; load the files to keep it")
-    return build_match(info, dataset_frames(dataset, info), notes=notes)
+    return RawMatch(dataset_frames(dataset, info), notes=notes).build(info)
 
 
 def dataset_info(dataset: Dataset, default_id: str = "") -> MatchInfo:

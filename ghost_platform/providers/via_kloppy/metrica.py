@@ -85,10 +85,11 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
         return raw
     starts = {period.id: period.start_timestamp.total_seconds() for period in dataset.metadata.periods}
     with naming(files["events"][0]):
-        return replace(raw, events=_read_events(files["events"][0], starts, info))
+        teams = [team.team_id for team in dataset.metadata.teams]
+        return replace(raw, events=_read_events(files["events"][0], starts, teams))
 
 
-def _read_events(path: Path, period_starts: dict[int, float], info: MatchInfo) -> pd.DataFrame:
+def _read_events(path: Path, period_starts: dict[int, float], teams: list[str]) -> pd.DataFrame:
     """Metrica times events from the start of the recording, and marks an own goal as a ball out."""
     rows: list[tuple[Any, ...]] = []
     for time, kind, subtypes, team, player in _listed_events(path):
@@ -97,7 +98,7 @@ def _read_events(path: Path, period_starts: dict[int, float], info: MatchInfo) -
         when = (period, time - period_starts[period])
         rows += [(*when, name, team, player) for name in types + ["shot"] * (kind == "SHOT")]
         if "GOAL" in subtypes and kind in ("SHOT", "BALL OUT"):
-            opponent = info.away_team_id if team == info.home_team_id else info.home_team_id
+            opponent = teams[team == teams[0]]
             rows.append((*when, "goal", team if kind == "SHOT" else opponent, player))
     return pd.DataFrame(rows, columns=["period_id", "time_seconds", "type", "team_id", "player_id"])
 
