@@ -63,12 +63,13 @@ def find_habits(minutes: float, seasons: int) -> None:
         ["16 keepers, 6 matches each", "truth", "measured"],
         [
             ["depth offset of the planted keeper, m", -1.5, deep["depth_offset_m"]],
+            ["the end of its interval nearer zero, m", "under 0", deep["depth_offset_m_high"]],
             [
                 f"share of {len(plain)} depth intervals that hold zero",
-                0.9,
+                "0.9 or more",
                 holds_zero(plain, "depth_offset_m"),
             ],
-            ["and of the near-post intervals", 0.9, holds_zero(plain, "near_post_offset_m")],
+            ["and of the near-post intervals", "0.9 or more", holds_zero(plain, "near_post_offset_m")],
         ],
     )
 

@@ -17,7 +17,8 @@ _HOMES = {
     "match_report": "api.pages",
     "plot_ghost": "api.plots",
     "score_match": "api.scoring",
-    "summarise": "goalkeeper.grading.summaries",
+    "similar_keepers": "api.verdicts",
+    "summarise": "api.verdicts",
     "unusual_episodes": "goalkeeper.grading.episodes",
 }
 __all__ = list(_HOMES)

@@ -7,7 +7,20 @@ import click
 
 from ghost_platform.errors import GhostError
 
-COMMANDS = ["demo", "run", "ui", "sql", "models", "score", "report", "inspect", "fetch", "simulate", "nfl"]
+COMMANDS = [
+    "demo",
+    "run",
+    "ui",
+    "sql",
+    "models",
+    "score",
+    "report",
+    "similar",
+    "inspect",
+    "fetch",
+    "simulate",
+    "nfl",
+]
 
 
 class Ghost(click.Group):

@@ -38,7 +38,7 @@ class Habits:
         habit, low, high, sd: His own part, shrunk, with its interval and standard error.
         match_sd: How far one more match like his is likely to fall from his habit.
         matches, matches_needed: How many he has, and how many more would settle it: the interval would
-            then be clear of zero, or no wider than the standard deviation between players.
+            then be clear of zero, or the habit known to half a standard deviation between players.
     """
 
     players: pd.DataFrame
@@ -56,6 +56,7 @@ def fit_habits(
     prior: Components | None = None,
     level: float = 0.9,
     matches_ahead: float = np.inf,
+    drift: float = 0.0,
 ) -> Habits:
     """Each player's habit in `value`. Rows that lack a value, a player or a match are ignored.
 
@@ -65,6 +66,7 @@ def fit_habits(
         weight: A row's share in its match's mean.
         prior: Components from other data. They decide what these rows cannot, as with a single match.
         matches_ahead: The interval is for his mean over so many further matches; by default, for the habit.
+        drift: How far a habit may move by then, in standard deviations between players.
     """
     days = _Days.of(rows, value, player, match, league, weight)
     if days is None:
@@ -84,22 +86,29 @@ def fit_habits(
     habit, variance, matches = effects[:count], variance[:count], np.bincount(days.player)
     between, of_match, of_day = (sizes**2).mean(axis=0)
     one_more = of_match + of_day + noise**2 * matches / np.bincount(days.player, days.rows)
-    margin = z * np.sqrt(variance + one_more / matches_ahead)
-    settled = np.maximum(habit**2 / z**2 - one_more / matches_ahead, between / (2 * z) ** 2)
+    ahead = one_more / matches_ahead + drift**2 * between
+    margin = z * np.sqrt(variance + ahead)
+    settled = np.maximum(habit**2 / z**2 - ahead, between / (2 * z) ** 2)
     weights = np.bincount(days.player, days.weight)
+    # However large the difference, one match cannot show that it was not just that day.
+    is_single = matches == 1
+    low, high = np.where(
+        is_single,
+        [np.minimum(habit - margin, 0), np.maximum(habit + margin, 0)],
+        [habit - margin, habit + margin],
+    )
+    needed = np.ceil(one_more * (1 / settled - 1 / variance)).clip(is_single)
     players = pd.DataFrame(
         {
             "observed": np.bincount(days.player, days.weight * days.mean) / weights,
             "league": np.bincount(days.player, days.weight * effects[count + days.league]) / weights,
             "habit": habit,
-            "low": habit - margin,
-            "high": habit + margin,
+            "low": low,
+            "high": high,
             "sd": np.sqrt(variance),
             "match_sd": np.sqrt(one_more),
             "matches": matches,
-            "matches_needed": np.where(
-                np.abs(habit) > margin, 0, np.ceil(one_more * (1 / settled - 1 / variance)).clip(0)
-            ).astype(int),
+            "matches_needed": np.where((low > 0) | (high < 0), 0, needed).astype(int),
         },
         days.players.rename(player),
     )

@@ -110,13 +110,14 @@ def test_a_keeper_planted_deeper_is_measured_so():
     )
     assert table.loc[DEEP_KEEPER, "depth_offset_m"] == pytest.approx(-1.5, abs=0.2)
     assert table["depth_offset_m"].idxmin() == DEEP_KEEPER
+    assert table.index[table["depth_offset_m_high"] < 0].tolist() == [DEEP_KEEPER]
 
 
 @pytest.mark.parametrize("seasons", [1, pytest.param(8, marks=pytest.mark.slow)])
-def test_without_habits_intervals_hold_zero_nine_times_in_ten(seasons):
+def test_without_habits_intervals_hold_zero_at_least_nine_times_in_ten(seasons):
     table = pd.concat(
         league_table(GhostGkSettings.quick(), folds=2, weeks=4, minutes=4, habits={}, seed=seed)
         for seed in range(seasons)
     )
     share = np.mean([holds_zero(table, measure) for measure in ("depth_offset_m", "near_post_offset_m")])
-    assert share == pytest.approx(0.9, abs=2 * np.sqrt(0.9 * 0.1 / (2 * len(table))))
+    assert share >= 0.9

@@ -1,15 +1,19 @@
 """Summaries, episodes and smoothing, on grades written by hand."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ghost_platform import similar_keepers
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.grading.episodes import unusual_episodes
+from ghost_platform.goalkeeper.grading.repeatability import repeatability
 from ghost_platform.goalkeeper.grading.smoothing import smooth_grades
-from ghost_platform.goalkeeper.grading.summaries import summarise
+from ghost_platform.goalkeeper.grading.summaries import habit_components, summarise
 
 
 def play(seconds, hz=1, **changes):
@@ -47,29 +51,112 @@ def test_means_are_over_time_whatever_the_frame_rate():
     assert whole[["matches", "minutes", "depth_offset_m"]].tolist() == pytest.approx([2, 20, 2])
 
 
-def test_each_situation_says_what_its_interval_rests_on():
-    matches = [play(600, game_id=str(game), depth_offset_m=float(game)) for game in range(3)]
-    table = summary(*matches, play(600, period_id=2, ball_x=10.0), play(9, period_id=3, ball_x=90.0))
-    zones = table[table["split"] == "ball_zone"]
-    assert zones["basis"].to_dict() == {
-        "box": "time_blocks",
-        "middle_third": "matches",
-        "far_third": "too_little",
-    }
-    assert table.loc["middle_third", "depth_offset_m_high"] == pytest.approx(1 + 2.92 / np.sqrt(3), abs=0.001)
-    assert table.loc["far_third", "depth_offset_m":].isna().all()
+def league(habits, rounds, seed=0, first=0, **changes):
+    """Ten half-minutes of defending a match, with the sizes of match, day and noise of real seasons."""
+    random = np.random.default_rng(seed)
+    keeper = np.concatenate([random.permutation(len(habits)) for _ in range(rounds)])
+    game = np.arange(len(keeper)) // 2
+    day = (
+        np.asarray(habits)[keeper]
+        + random.normal(0, 0.15, len(game))[game]
+        + random.normal(0, 0.15, len(game))
+    )
+    return play(
+        10 * len(keeper),
+        player_id=(first + keeper).astype(str).repeat(10),
+        team_id=(first + keeper).astype(str).repeat(10),
+        game_id=(1000 * first + game).astype(str).repeat(10),
+        time_seconds=np.tile(60.0 * np.arange(10), len(keeper)),
+        ball_x=10.0,
+        depth_offset_m=day.repeat(10) + random.normal(0, 1, 10 * len(keeper)),
+        near_post_offset_m=random.normal(0, 1, 10 * len(keeper)),
+        **changes,
+    )
 
 
-@pytest.mark.parametrize("bias", [-0.2, 0.2])
-def test_an_error_that_the_whole_league_shares_is_not_a_habit(bias):
-    noise = np.random.default_rng(0).normal(0, 0.2, (200, 12))
-    noise[0] -= 1.5
-    keeper, game = np.indices(noise.shape).reshape(2, -1).astype(str)
-    rows = play(noise.size, player_id=keeper, game_id=game, depth_offset_m=bias + noise.ravel())
-    table = summarise(rows.assign(duration_seconds=60.0)).query("split == 'all'").set_index("player_id")
-    is_clear = (table["depth_offset_m_low"] > 0) | (table["depth_offset_m_high"] < 0)
-    assert is_clear.pop("0")
-    assert 0.01 < is_clear.mean() < 0.1
+def defending(grades, **options):
+    table = summarise(grades, **options).query("situation == 'defending'").set_index("player_id")
+    return table.assign(is_clear=(table["depth_offset_m_low"] > 0) | (table["depth_offset_m_high"] < 0))
+
+
+def test_defending_comes_first_and_each_situation_says_what_it_rests_on():
+    sweeping = [play(600, game_id=str(game)) for game in range(2)]
+    table = summary(
+        *sweeping, play(600, period_id=2, ball_x=10.0), play(9, period_id=3, team_in_possession=1.0)
+    )
+    assert list(table["basis"].items())[:3] == [
+        ("defending", "one_match"),
+        ("sweeping", "matches"),
+        ("build_up", "too_little"),
+    ]
+    assert table.loc["build_up", "unusual_share":].isna().all()
+    assert table.loc["attack_in_box", "frames"] == 600
+
+
+def test_a_habit_is_found_and_what_a_league_shares_is_not():
+    habits = np.zeros(20)
+    habits[0] = -1
+    other = league(np.full(20, 0.7), 12, seed=1, first=20, competition="B")
+    table = defending(pd.concat([league(habits, 12, competition="A"), other]))
+    assert table.index[table["is_clear"]].tolist() == ["0"]
+    assert table.loc["0", "depth_offset_m"] < table.loc["0", "depth_offset_m_habit"] < -0.6
+    assert table.loc["25", "depth_offset_m_league"] == pytest.approx(0.7, abs=0.1)
+
+
+@pytest.mark.parametrize("habits", [(0.7, 0.7), (-3, 3)])
+def test_one_match_gives_no_clear_verdict(habits):
+    table = defending(league(habits, 1))
+    assert not table["is_clear"].any()
+    assert (table["depth_offset_m_matches_needed"] > 0).all()
+
+
+def test_a_model_s_components_say_how_much_one_match_means():
+    match = league((-0.5, 0.5), 1)
+    alike, unlike = (
+        json.loads(json.dumps(habit_components(league(np.linspace(-size, size, 30), 15))))
+        for size in (0.05, 1)
+    )
+    assert unlike["defending"]["depth_offset_m"]["player"] == pytest.approx(0.6, rel=0.2)
+    little, much = (
+        defending(match, components=sizes).loc["1", "depth_offset_m_habit"] for sizes in (alike, unlike)
+    )
+    assert 0 < 2 * little < much
+
+
+def test_groups_may_have_several_keys_and_one_match_s_part_is_only_described():
+    grades = league((0, 1), 4)
+    by_team = defending(grades, by=["player_id", "team_id"])
+    assert by_team.drop(columns="team_id").equals(defending(grades))
+    by_match = defending(grades, by=["player_id", "game_id"])
+    means = grades.groupby(["player_id", "game_id"])["depth_offset_m"].mean()
+    assert by_match["depth_offset_m"].tolist() == pytest.approx(means.tolist())
+    assert by_match["depth_offset_m_low"].isna().all()
+    with pytest.raises(InputError, match="lack club"):
+        summarise(grades, "club")
+
+
+def test_repeatability_is_across_matches_and_net_of_the_league():
+    plain = pd.concat(
+        [league(np.full(30, size), 10, seed=size, first=30 * size, competition=size) for size in (0, 2)]
+    )
+    assert abs(repeatability(plain, "depth_offset_m")["repeats"]) < 0.3
+    assert np.isnan(repeatability(league(np.arange(30), 1), "depth_offset_m")["repeats"])
+    coached = league(np.linspace(-1, 1, 15).repeat(2), 10)
+    found = repeatability(coached.assign(team_id=coached["player_id"].astype(int) // 2), "depth_offset_m")
+    assert found == pytest.approx({"repeats": 0.9, "keepers": 30, "club_mates": 0.95, "pairs": 15}, abs=0.07)
+
+
+def test_the_most_similar_keeper_is_one_who_is_known_to_be_alike():
+    habits = [0, 0.05, *np.linspace(0.6, 1.5, 4), *np.linspace(-0.6, -1.5, 4)]
+    grades = pd.concat([league(habits, 30), league([0, 0], 1, first=10)])
+    names = {"0": "Petr Čech", "1": "Jan Oblak", "2": "Jan Novák"}
+    grades["player_name"] = grades["player_id"].map(names)
+    found = similar_keepers("cech", grades)
+    assert found["player_name"][:2].tolist() == ["Petr Čech", "Jan Oblak"]
+    assert found["distance"].is_monotonic_increasing
+    for name, message in (("jan", "2 keepers match"), ("Oblack", r"Did you mean Jan Oblak \(1\)")):
+        with pytest.raises(InputError, match=message):
+            similar_keepers(name, grades)
 
 
 def test_ungraded_rows_and_unknown_situations_are_left_out():
@@ -91,7 +178,23 @@ def test_episodes_near_goal_come_first_with_the_stadium_clock():
         ["51:40", 2, "outside_box"],
         ["48:20", 61, "middle_third"],
     ]
-    assert unusual_episodes(grades, per_keeper=1)["clock"].tolist() == ["46:10", "48:20"]
+    assert episodes["rank"].tolist() == [1, 2, 1]
+    assert unusual_episodes(grades, per_keeper=1)["task"].tolist() == ["defending", "sweeping"]
+
+
+def test_an_episode_s_label_describes_the_spell_and_not_its_peak():
+    grades = play(10, ball_x=20.0, density_level=0.95, depth_offset_m=1.0)
+    grades.loc[9, ["ball_x", "depth_offset_m"]] = 5, 11
+    assert unusual_episodes(grades)[["ball_zone", "depth_offset_m"]].to_numpy().tolist() == [
+        ["outside_box", 2]
+    ]
+
+
+def test_a_keeper_who_moves_for_a_pass_as_his_team_wins_the_ball_is_not_defending():
+    won = play(6, ball_x=20.0, density_level=0.95, team_in_possession=[0, 0, 1, 1, 1, 1])
+    assert unusual_episodes(won)["task"].tolist() == ["build_up"]
+    lost = won.assign(team_in_possession=[1, 1, 1, 1, 0, 0])
+    assert unusual_episodes(lost)["task"].tolist() == ["defending", "build_up"]
 
 
 def test_an_episode_ends_with_its_period():

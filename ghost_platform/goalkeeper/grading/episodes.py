@@ -3,44 +3,67 @@
 import numpy as np
 import pandas as pd
 
-from ghost_platform.goalkeeper.grading.grades import UNUSUAL_LEVEL
-from ghost_platform.goalkeeper.grading.situations import OWN_THIRD_ZONES, situations
+from ghost_platform.goalkeeper.grading.grades import OFFSETS, UNUSUAL_LEVEL
+from ghost_platform.goalkeeper.grading.situations import situations
 from ghost_platform.tracking.clock import CLOCK_AT_START_S
 
 LONGEST_LULL_S = 3.0
+SHORTEST_S = 0.5
+# A keeper who sees that his team will win the ball moves for a pass this long before it does.
+TURNOVER_S = 2.0
 # Beyond this the tail of a density is too thin to rank positions by.
 HIGHEST_LEVEL = 0.999
 
 
 def unusual_episodes(grades: pd.DataFrame, per_keeper: int = 3) -> pd.DataFrame:
-    """Each keeper's top episodes with the ball in his own third, then his top ones elsewhere.
+    """Each keeper's top episodes in each task: defending first, then sweeping and build-up.
 
-    An episode is a spell outside the ghost's 90% region. `surprise` ranks them: -log(1 - level), summed over
-    its seconds. They are ranked in two lists, or long idle spells would crowd out the dangerous ones. The
-    offsets and situation are those of the moment when he was farthest from the ghost.
+    An episode is a spell of one task outside the ghost's 90% region. `surprise` ranks them: -log(1 - level),
+    summed over its seconds. Its offsets are means over the spell, and its labels are those that held longest.
     """
     track = ["player_id", "team_id", "game_id", "period_id"]
-    rows = grades[grades["density_level"] > UNUSUAL_LEVEL]
-    rows = rows.sort_values([*track, "time_seconds"], ignore_index=True)
+    rows = grades[grades["density_level"] > UNUSUAL_LEVEL].sort_values(
+        [*track, "time_seconds"], ignore_index=True
+    )
+    own_from = (
+        rows.assign(own=rows["time_seconds"].where(rows["team_in_possession"] == 1))
+        .groupby(track)["own"]
+        .bfill()
+    )
+    rows.loc[own_from - rows["time_seconds"] <= TURNOVER_S, "team_in_possession"] = 1
+    rows = rows.assign(**situations(rows)).dropna(subset=["player_id", "task"])
+    rows = rows.sort_values([*track, "task", "time_seconds"], ignore_index=True)
     rows = rows.assign(
+        spell=(~(rows.groupby([*track, "task"])["time_seconds"].diff() <= LONGEST_LULL_S)).cumsum(),
         surprise=-np.log1p(-rows["density_level"].clip(upper=HIGHEST_LEVEL)) * rows["duration_seconds"],
         distance=np.hypot(rows["depth_offset_m"], rows["near_post_offset_m"]),
     )
-    spells = rows.groupby((~(rows.groupby(track)["time_seconds"].diff() <= LONGEST_LULL_S)).cumsum())
-    peaks = rows.loc[spells["distance"].idxmax()].reset_index(drop=True)
-    start, end = spells["time_seconds"].min().to_numpy(), spells["time_seconds"].max().to_numpy()
-    episodes = peaks[track].assign(
-        start_seconds=start,
-        duration_seconds=end - start + peaks["duration_seconds"],
-        surprise=spells["surprise"].sum().to_numpy(),
-        **peaks[["depth_offset_m", "near_post_offset_m"]],
-        **situations(peaks).astype("str"),
+    spells = rows.groupby("spell")
+    start, end = spells["time_seconds"].min(), spells["time_seconds"].max()
+    episodes = (
+        spells[[*track, "task"]]
+        .first()
+        .assign(
+            start_seconds=start,
+            duration_seconds=end - start + spells["duration_seconds"].last(),
+            surprise=spells["surprise"].sum(),
+            distance=spells["distance"].mean(),
+            **spells[list(OFFSETS)].mean().astype("float32"),
+            **{label: _commonest(rows, label) for label in ("ball_zone", "possession", "phase")},
+        )
     )
-    episodes = episodes.assign(elsewhere=~episodes["ball_zone"].isin(OWN_THIRD_ZONES))
-    ranked = episodes.sort_values(["player_id", "elsewhere", "surprise"], ascending=[True, True, False])
-    top = ranked.groupby(["player_id", "elsewhere"]).head(per_keeper).drop(columns="elsewhere")
+    ranked = episodes[episodes["duration_seconds"] >= SHORTEST_S].sort_values(
+        ["player_id", "task", "surprise", "distance"], ascending=[True, True, False, False]
+    )
+    ranked = ranked.assign(rank=ranked.groupby(["player_id", "task"]).cumcount() + 1)
+    top = ranked[ranked["rank"] <= per_keeper].drop(columns="distance").astype({"task": "str"})
     clocks = map(stadium_clock, top["period_id"], top["start_seconds"])
     return top.assign(clock=pd.array(list(clocks), "str")).reset_index(drop=True)
+
+
+def _commonest(rows: pd.DataFrame, label: str) -> pd.Series:
+    counts = rows.groupby(["spell", label]).size().sort_values(kind="stable").reset_index()
+    return counts.groupby("spell")[label].last().astype("str")
 
 
 def stadium_clock(period: int, seconds: float) -> str:

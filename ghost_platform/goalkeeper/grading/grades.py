@@ -11,18 +11,21 @@ from ghost_platform.goalkeeper.densities import GhostGkDensities
 from ghost_platform.goalkeeper.grading.deterrence import Threat, deterrent_values
 from ghost_platform.goalkeeper.grading.threat import physical_threat
 from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.goalkeeper.rows.asides import ASIDES
 from ghost_platform.goalkeeper.rows.samples import REASONS, WITHOUT_GHOST
 from ghost_platform.tracking.clock import frame_step
 from ghost_platform.tracking.geometry import GOAL_Y_M
 
 GRADED = "graded"
 AT_EDGE = "ghost_at_edge"
-STATUSES = (GRADED, *(reason for reason in REASONS if reason != "outside_grid"), AT_EDGE)
+STATUSES = (GRADED, *(reason for reason in REASONS if reason != "outside_grid"), *ASIDES, AT_EDGE)
 UNUSUAL_LEVEL = 0.9
 
 KEYS = ["game_id", "period_id", "frame_id", "time_seconds", "team_id", "player_id"]
+LEAGUE = ["feed", "competition"]
 CONTEXT = ["ball_x", "ball_y", "team_in_possession", "phase", "gk_x", "gk_y"]
 GHOST = ["ghost_gk_x", "ghost_gk_y", "ghost_gk_density_spread"]
+OFFSETS = ("depth_offset_m", "near_post_offset_m")
 
 # The model never saw a keeper beyond the grid, so a ghost that presses against its edge stands too deep.
 EDGE_CELLS = 2
@@ -47,7 +50,9 @@ class Grading:
             raise InputError(f"Grading needs the rows of keeper_features; these lack {', '.join(missing)}.")
         self.model, self.rows, self.threat = model, rows, threat
         # Dropping the rows outside the grid would hide the very keepers who differ most.
-        self._status = rows["excluded"].astype("str").replace("outside_grid", GRADED).fillna(GRADED)
+        reasons = rows.reindex(columns=["excluded", "set_aside"]).astype("str")
+        excluded = reasons["excluded"].mask(reasons["excluded"] == "outside_grid")
+        self._status = excluded.mask(excluded.isna(), reasons["set_aside"].array).fillna(GRADED)
         self._ghost = np.full((len(rows), len(GHOST)), np.nan, np.float32)
         self._level, self._value = np.full((2, len(rows)), np.nan, np.float32)
         self._at_edge = np.zeros(len(rows), bool)

@@ -1,9 +1,11 @@
 """The tables of grades, summaries and episodes."""
 
+from itertools import chain
+
 import pandera.pandas as pa
 
 from ghost_platform.goalkeeper.grading.grades import GRADED, KEYS, STATUSES
-from ghost_platform.goalkeeper.grading.situations import PHASES, POSSESSIONS, ZONES
+from ghost_platform.goalkeeper.grading.situations import PHASES, POSSESSIONS, SPLITS, TASKS, ZONES
 from ghost_platform.goalkeeper.rows.schemas import KeeperSamples
 
 _MEASURES = {
@@ -58,24 +60,28 @@ KeeperGrades = pa.DataFrameSchema(
 KeeperSummaries = pa.DataFrameSchema(
     {
         "player_id": pa.Column(str, description="The keeper."),
-        "split": _choice(("all", "ball_zone", "possession", "phase"), "What his rows are split by"),
-        "situation": _choice(("all", *ZONES, *POSSESSIONS, *PHASES), "The part of the split"),
+        "split": _choice((*SPLITS, "all"), "What his rows are split by"),
+        "situation": _choice((*chain(*SPLITS.values()), "all"), "The part of the split"),
         "matches": pa.Column(int, description="Matches with a graded row in this situation."),
-        "minutes": pa.Column(float, description="Graded time in this situation."),
-        "basis": _choice(("matches", "time_blocks", "too_little"), "What the intervals resample"),
+        "frames": pa.Column(int, description="Graded rows in this situation."),
+        "minutes": pa.Column(float, description="Graded time; a snapshot counts as a second at most."),
+        "basis": _choice(("matches", "one_match", "too_little"), "What the figures rest on"),
         **_numbers(
             "float64",
             {
+                "unusual_share": "The share of time outside the ghost's 90% region.",
                 **{
                     name + suffix: text
                     for name, meaning in _MEASURES.items()
                     for suffix, text in (
                         ("", f"Mean over time. {meaning}"),
-                        ("_low", "The low end of its 90% interval."),
-                        ("_high", "The high end of its 90% interval."),
+                        ("_habit", "His own part of it, apart from league, matches, days and noise."),
+                        ("_low", "The low end of the habit's 90% interval."),
+                        ("_high", "The high end of the habit's 90% interval."),
+                        ("_league", "The part of the mean that his whole league or feed shares."),
+                        ("_matches_needed", "How many more matches would settle the habit."),
                     )
                 },
-                "unusual_share": "The share of time outside the ghost's 90% region.",
             },
         ),
     },
@@ -87,6 +93,8 @@ KeeperSummaries = pa.DataFrameSchema(
 KeeperEpisodes = pa.DataFrameSchema(
     {
         **_samples("player_id", "team_id", "game_id", "period_id"),
+        "task": _choice(TASKS, "The opponents' ball near goal, theirs farther off, or his team's"),
+        "rank": pa.Column(int, description="Its place among his episodes of that task, from 1."),
         "start_seconds": pa.Column(float, description="Its start, since the start of the period."),
         "clock": pa.Column(str, description="Its start on the match clock."),
         "duration_seconds": pa.Column(float, description="How long it lasted."),
@@ -97,5 +105,5 @@ KeeperEpisodes = pa.DataFrameSchema(
         "phase": _choice(PHASES, "The phase of play", nullable=True),
     },
     name="KeeperEpisodes",
-    description="One of a keeper's most unusual spells, at the moment when he was farthest from the ghost.",
+    description="One of a keeper's most unusual spells, with its mean offsets and its commonest labels.",
 )

@@ -1,88 +1,129 @@
-"""Each keeper's or team's mean grades by situation, with intervals that respect how little data there is."""
+"""What each keeper or team did in each situation, and how much of that is a habit."""
 
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from ghost_platform.evaluation.resampling import MIN_CLUSTERS, resampled_means
-from ghost_platform.goalkeeper.grading.grades import GRADED, UNUSUAL_LEVEL
+from ghost_platform.errors import InputError
+from ghost_platform.evaluation.habits import Components, Habits, fit_habits
+from ghost_platform.goalkeeper.grading.grades import CONTEXT, GRADED, LEAGUE, OFFSETS, UNUSUAL_LEVEL
 from ghost_platform.goalkeeper.grading.situations import situations
 
-MEASURES = ("depth_offset_m", "near_post_offset_m", "deterrent_value")
-MIN_MINUTES = 0.25
-BLOCK_MINUTES = 3
-SMALLEST_LEAGUE = 5
+HabitComponents = Mapping[str, Mapping[str, Components]]
+"""The sizes of an offset's parts, by situation and measure. A model keeps them under `COMPONENTS_KEY`."""
+
+COMPONENTS_KEY = "habit_components"
+MEASURES = (*OFFSETS, "deterrent_value")
+HABIT_COLUMNS = ("habit", "low", "high", "league", "matches_needed")
+# Offsets half a minute apart are nearly independent, so a block of that length is one observation.
+BLOCK_S = 30.0
+FEWEST_BLOCKS = 3
+# An interval is for what a scout would see over a further season, so it never shrinks to a point.
+SEASON_MATCHES = 30
+# Real habits move within a season. This many standard deviations between keepers make intervals hold.
+DRIFT = 0.4
 
 
 def summarise(
-    grades: pd.DataFrame, by: str = "player_id", splits: Callable[[pd.DataFrame], pd.DataFrame] = situations
+    grades: pd.DataFrame,
+    by: str | Sequence[str] = "player_id",
+    components: HabitComponents | None = None,
 ) -> pd.DataFrame:
-    """One row for each keeper (or team) and situation that was graded; the split `all` is his whole record.
+    """One row for each group of `by` and each situation that was graded, defending first.
 
-    Means are over time. `basis` says what was resampled for the 90% intervals: `matches`, `time_blocks`
-    where there are too few matches, or `too_little`, and then there are no means either. `splits` gives a
-    column of labels for each way to split the rows.
+    Each measure has its mean over time, and the habit behind it with a 90% interval. Groups that are parts
+    of one match have only the mean. `components` are a model's, for what these grades are too few to show.
     """
-    graded = grades[grades["status"] == GRADED]
-    seconds = graded["duration_seconds"]
-    clusters = pd.DataFrame(
-        {
-            by: graded[by].astype("category"),
-            "match": graded.groupby("game_id").ngroup(),
-            "block": time_blocks(graded),
-        }
-    )
-    terms = pd.DataFrame({"seconds": seconds, "unusual": seconds * (graded["density_level"] > UNUSUAL_LEVEL)})
-    for name in MEASURES:
-        terms[name], terms[f"{name}_seconds"] = seconds * graded[name], seconds * graded[name].notna()
-
+    keys = [by] if isinstance(by, str) else list(by)
     tables = []
-    for split, labels in {"all": pd.Series("all", graded.index), **dict(splits(graded).items())}.items():
-        blocks = terms.groupby(
-            [clusters[by], labels.rename("situation"), clusters.match, clusters.block]
-        ).sum()
-        table = _summarise_blocks(blocks.reset_index(), [by, "situation"]).reset_index()
-        table.insert(1, "split", split)
-        tables.append(table.astype(dict.fromkeys([by, "split", "situation", "basis"], "str")))
-    return pd.concat(tables).sort_values(by, kind="stable", ignore_index=True)
+    for split, situation, blocks in _situation_blocks(grades, keys):
+        table = _describe(blocks, keys)
+        is_enough = table["basis"] != "too_little"
+        for measure in MEASURES:
+            prior = (components or {}).get(situation, {}).get(measure)
+            habits = _fit(blocks[:0] if "game_id" in keys else blocks, measure, prior).players
+            columns = habits[list(HABIT_COLUMNS)].add_prefix(f"{measure}_").reindex(table.index)
+            mean = blocks.groupby("group")[[f"{measure}_sum", f"{measure}_seconds"]].sum()
+            columns.insert(0, measure, mean[f"{measure}_sum"] / mean[f"{measure}_seconds"])
+            table = table.join(columns.astype(float).where(is_enough, axis=0))
+        table.insert(len(keys), "split", split)
+        table.insert(len(keys) + 1, "situation", situation)
+        tables.append(table)
+    summary = pd.concat(tables).sort_index(kind="stable", ignore_index=True)
+    return summary.astype(dict.fromkeys(["split", "situation", "basis"], "str"))
 
 
-def time_blocks(grades: pd.DataFrame) -> pd.Series:
-    """A number for each block of a few minutes, in order of play."""
-    block = grades["time_seconds"] // (60 * BLOCK_MINUTES)
-    return grades.groupby(["game_id", "period_id", block]).ngroup()
+def habit_components(grades: pd.DataFrame) -> dict[str, dict[str, dict[str, float]]]:
+    """The sizes of the offsets' parts in each situation, from out-of-fold grades, ready for JSON."""
+    return {
+        situation: {measure: _fit(blocks, measure, None).components for measure in OFFSETS}
+        for _, situation, blocks in _situation_blocks(grades, ["player_id"])
+        if blocks["game_id"].nunique() > 1
+    }
 
 
-def _summarise_blocks(blocks: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    groups = blocks.groupby(keys)
-    table = pd.DataFrame({"matches": groups["match"].nunique(), "minutes": groups["seconds"].sum() / 60})
-    is_enough = (table["minutes"] >= MIN_MINUTES) & (groups.size() >= MIN_CLUSTERS)
-    table["basis"] = np.select(
-        [~is_enough, table["matches"] >= MIN_CLUSTERS], ["too_little", "matches"], "time_blocks"
-    )
-    by_match = groups["match"].transform("nunique") >= MIN_CLUSTERS
-    blocks = blocks.assign(cluster=blocks["match"].where(by_match, blocks["block"]))
+def leagues(rows: pd.DataFrame) -> pd.Series:
+    """A number for each pair of feed and competition, as far as the rows name them."""
+    named = [name for name in LEAGUE if name in rows]
+    return rows.groupby(named, dropna=False).ngroup() if named else pd.Series(0, rows.index)
+
+
+def _situation_blocks(grades: pd.DataFrame, keys: list[str]) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """Each split and situation, with a row of totals for each group in each block of time."""
+    needed = ["status", "game_id", "period_id", "time_seconds", "duration_seconds", "density_level"]
+    if missing := [name for name in (*keys, *needed, *MEASURES, *CONTEXT[:4]) if name not in grades]:
+        raise InputError(f"A summary needs the grades of score_match; these lack {', '.join(missing)}.")
+    if not keys:
+        raise InputError('`by` must name at least one column, such as "player_id".')
+    graded = grades[(grades["status"] == GRADED) & grades[keys].notna().all(axis=1)].reset_index(drop=True)
+    seconds, group = graded["duration_seconds"], graded.groupby(keys).ngroup()
+    block = graded.groupby([group, "game_id", "period_id", graded["time_seconds"] // BLOCK_S]).ngroup()
+    labels = graded[list(dict.fromkeys([*keys, "game_id"]))].assign(group=group, league=leagues(graded))
+    labels = labels.set_axis(block)[~block.duplicated().to_numpy()]
+    terms = pd.DataFrame({"seconds": seconds, "unusual": seconds * (graded["density_level"] > UNUSUAL_LEVEL)})
+    terms["frames"] = 1
     for name in MEASURES:
-        weight = f"{name}_seconds"
-        means = resampled_means(
-            blocks.assign(mean=blocks[name] / blocks[weight]), keys, "mean", "cluster", weight
+        terms[f"{name}_sum"], terms[f"{name}_seconds"] = (
+            seconds * graded[name],
+            seconds * graded[name].notna(),
         )
-        means = means.reindex(table.index).where(is_enough, axis=0)
-        bias = _ghost_bias(groups[name].sum(), groups[weight].sum())
-        table[name] = means["mean"]
-        table[f"{name}_low"] = means["low"] - bias.clip(lower=0)
-        table[f"{name}_high"] = means["high"] - bias.clip(upper=0)
-    table["unusual_share"] = (groups["unusual"].sum() / groups["seconds"].sum()).where(is_enough)
-    return table
+
+    for split, names in situations(graded).items():
+        for name, rows in terms.groupby(names):
+            yield str(split), str(name), rows.groupby(block).sum().join(labels)
+    yield "all", "all", terms.groupby(block).sum().join(labels)
 
 
-def _ghost_bias(sums: pd.Series, seconds: pd.Series) -> pd.Series:
-    """The whole league's mean in each row's situation, which a perfect ghost would make zero.
+def _describe(blocks: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    groups = blocks.groupby("group")
+    seconds, matches, is_enough = (
+        groups["seconds"].sum(),
+        groups["game_id"].nunique(),
+        groups.size() >= FEWEST_BLOCKS,
+    )
+    return (
+        groups[keys]
+        .first()
+        .assign(
+            matches=matches,
+            frames=groups["frames"].sum(),
+            minutes=seconds / 60,
+            basis=np.select([~is_enough, matches > 1], ["too_little", "matches"], "one_match"),
+            unusual_share=(groups["unusual"].sum() / seconds).where(is_enough),
+        )
+    )
 
-    Every match shares this error, so resampling cannot see it. Intervals stretch to allow for it, or a long
-    season would show every average keeper as clearly different.
-    """
-    league = pd.DataFrame({"sum": sums, "seconds": seconds, "members": seconds > 0})
-    league = league.groupby("situation").transform("sum")
-    return (league["sum"] / league["seconds"]).where(league["members"] >= SMALLEST_LEAGUE, 0)
+
+def _fit(blocks: pd.DataFrame, measure: str, prior: Components | None) -> Habits:
+    seconds = f"{measure}_seconds"
+    return fit_habits(
+        blocks.assign(mean=blocks[f"{measure}_sum"] / blocks[seconds]),
+        "mean",
+        player="group",
+        league="league",
+        weight=seconds,
+        prior=prior,
+        matches_ahead=SEASON_MATCHES,
+        drift=DRIFT,
+    )

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.densities import Grid
+from ghost_platform.goalkeeper.rows.asides import ASIDES, aside_codes
 from ghost_platform.goalkeeper.rows.timeline import PERIOD_SPAN_S, Timeline
 from ghost_platform.tracking.geometry import in_penalty_area
 from ghost_platform.tracking.match import Match
@@ -24,7 +25,7 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
     """Each keeper in each frame with players: his position and `excluded`: a reason, or null.
 
     A keeper who is missing from a frame still has his row, without a position. `sample_hz` keeps the first
-    such frame of each interval, after rushes have been found at the full rate.
+    such frame of each interval, after rushes and touches have been found at the full rate.
     """
     if sample_hz is not None and not sample_hz > 0:
         raise InputError(f"sample_hz must be above 0, got {sample_hz}.")
@@ -48,6 +49,7 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
         ~(grid or Grid()).contains(keeper[:, 0], keeper[:, 1]),
     ]
     reason = np.select(applies, list(range(len(REASONS))), -1)
+    aside = aside_codes(timeline, frame, team, player, np.where(is_seen[:, None], keeper, np.nan), ball)
 
     kept = slice(None) if sample_hz is None else _thin(timeline, frame, sample_hz)
     frame = frame[kept]
@@ -62,6 +64,7 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
             "gk_x": keeper[kept, 0],
             "gk_y": keeper[kept, 1],
             "excluded": _labels(REASONS, reason[kept]),
+            "set_aside": _labels(ASIDES, aside[kept]),
         }
     )
 

@@ -2,6 +2,7 @@
 
 import pandera.pandas as pa
 
+from ghost_platform.goalkeeper.rows.asides import ASIDES
 from ghost_platform.goalkeeper.rows.features import FEATURES
 from ghost_platform.goalkeeper.rows.samples import REASONS
 
@@ -19,6 +20,9 @@ KeeperSamples = pa.DataFrameSchema(
         ),
         "excluded": pa.Column(
             str, pa.Check.isin(REASONS), nullable=True, description="Why the row does not train, or null."
+        ),
+        "set_aside": pa.Column(
+            str, pa.Check.isin(ASIDES), nullable=True, description="Why it is not graded even if it trains."
         ),
     },
     checks=pa.Check(

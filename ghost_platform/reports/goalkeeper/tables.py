@@ -9,8 +9,7 @@ import pandas as pd
 
 from ghost_platform.evaluation.resampling import MIN_CLUSTERS
 from ghost_platform.goalkeeper.grading.grades import GRADED
-from ghost_platform.goalkeeper.grading.situations import situations
-from ghost_platform.goalkeeper.grading.summaries import BLOCK_MINUTES, summarise
+from ghost_platform.goalkeeper.grading.summaries import summarise
 from ghost_platform.reports.goalkeeper import wording
 from ghost_platform.tracking.geometry import GOAL_Y_M, PITCH_LENGTH_M, PITCH_WIDTH_M
 from ghost_platform.tracking.match import MatchInfo
@@ -26,7 +25,7 @@ def page_tables(
     player_names = ChainMap(*(dict(info.player_names) for info in infos.values()))
     team_names = ChainMap(*(dict(info.team_names) for info in infos.values()))
     graded = grades[grades["status"] == GRADED]
-    summary = summarise(graded, splits=lambda rows: situations(rows).assign(map=_map_cells(rows)))
+    summary = summarise(graded)
     teams_of = graded.groupby("player_id")["team_id"].unique()
     keepers = []
     for overall in _deepest_first(summary):
@@ -39,8 +38,8 @@ def page_tables(
                 "name": name,
                 "team": " / ".join(team_names.get(team, team) for team in teams_of[player]),
                 "overall": overall,
-                "verdict": wording.verdict(name, overall, splits["ball_zone"]),
-                "cells": [_placed(cell) for cell in splits.pop("map")],
+                "verdict": wording.verdict(name, overall, splits.get("ball_zone", [])),
+                "cells": [],
                 "splits": list(splits.values()),
                 "episodes": [
                     _worded(episode, infos[episode["game_id"]])
@@ -48,7 +47,7 @@ def page_tables(
                 ],
             }
         )
-    teams = _deepest_first(summarise(graded, "team_id", splits=lambda rows: rows[[]]))
+    teams = _deepest_first(summarise(graded, "team_id"))
     whole = summary[summary["split"] == "all"]
     return {
         "keepers": keepers,
@@ -57,7 +56,7 @@ def page_tables(
         "axis_value": np.fmax(2 * whole["deterrent_value"].abs().max(), 0.002),
         "situations": wording.SITUATION_WORDS,
         "min_matches": MIN_CLUSTERS,
-        "block_minutes": BLOCK_MINUTES,
+        "block_minutes": 3,
     }
 
 

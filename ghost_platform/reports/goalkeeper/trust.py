@@ -7,7 +7,6 @@ import pandas as pd
 
 from ghost_platform.evaluation.resampling import split_half_stability
 from ghost_platform.goalkeeper.grading.grades import GRADED, LONGEST_ROW_S
-from ghost_platform.goalkeeper.grading.summaries import time_blocks
 from ghost_platform.reports.goalkeeper.wording import STATUS_WORDS
 from ghost_platform.tracking.clock import frame_step
 from ghost_platform.tracking.match import MatchInfo
@@ -51,8 +50,7 @@ def page_trust(
 
 def _stability(graded: pd.DataFrame) -> dict[str, Any] | None:
     """Between halves of each keeper's matches, or else of his blocks of time; None with too few keepers."""
-    graded = graded.assign(block=time_blocks(graded))
-    for cluster in ("game_id", "block"):
+    for cluster in ("game_id",):
         halves = {
             words: split_half_stability(graded, ["player_id"], measure, cluster, "duration_seconds")
             for measure, words in _MEASURE_WORDS.items()

@@ -11,12 +11,21 @@ STATUS_WORDS = {
     "not_visible": "The keeper was off camera or not tracked",
     "on_ball": "The keeper had the ball",
     "sweeper_rush": "The keeper was rushing out",
+    "around_touch": "The keeper was going to the ball or coming back from it",
+    "ball_out": "The ball had crossed his goal line",
+    "just_seen": "The camera had only just found the keeper",
     "ghost_at_edge": "The ghost was at the edge of its range",
     "no_ball": "The ball was not tracked",
     "too_few_players": "Too few players were tracked",
 }
 SITUATION_WORDS = {
     "all": "overall",
+    "defending": "defending",
+    "sweeping": "sweeping",
+    "build_up": "build-up",
+    "attack_in_box": "attack in the box",
+    "attack_in_front": "attack in front of the box",
+    "attack_wide": "attack from wide",
     "box": "ball in the box",
     "outside_box": "ball in front of the box",
     "wide": "ball wide, own third",
@@ -69,7 +78,7 @@ def verdict(name: str, overall: Mapping[str, Any], zones: Sequence[Mapping[str, 
         )
     if sideways := _clear_offset(overall, "near_post_offset_m", _SIDEWAYS):
         sentences.append(f"Sideways, he was {sideways}.")
-    if overall["basis"] == "time_blocks":
+    if overall["basis"] == "one_match":
         sentences.append(f"This rests on only {count(overall['matches'], 'match', 'matches')}.")
     return " ".join(sentences)
 
