@@ -53,15 +53,18 @@ def soccer(
 
     By default Keeper 01 stands 1.5 m deep, Keeper 02 stands 2.5 m high, Keeper 03 favours the near post and
     Keeper 04 the far one. Each folder's truth.json lists the habits and the sweeper rushes.
+    StatsBomb's format holds shots alone, and its truth.json the goals that each keeper's positioning cost.
     """
     from rich.progress import track
 
-    from ghost_platform.simulation.soccer import simulate_season, write_match
+    from ghost_platform.simulation.soccer.season import simulate_for, write_match
 
     if click.get_current_context().get_parameter_source("hz") is click.core.ParameterSource.DEFAULT:
         settings = settings.model_copy(update={"hz": NATIVE_HZ.get(file_format, settings.hz)})
     chosen = {team: Habit(depth_m, near_post_m) for team, depth_m, near_post_m in habits}
-    matches = simulate_season(habits=chosen if chosen or no_habits else DEFAULT_HABITS, **dict(settings))
+    matches = simulate_for(
+        file_format, habits=chosen if chosen or no_habits else DEFAULT_HABITS, **dict(settings)
+    )
     count = settings.weeks * settings.matches_per_week
     for match in track(matches, "Simulating", total=count, transient=True):
         write_match(match, directory, file_format)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FileFormat = Literal["frames", "sportec", "skillcorner", "gradient"]
+FileFormat = Literal["frames", "sportec", "skillcorner", "gradient", "statsbomb"]
 NATIVE_HZ: Mapping[str, float] = {"sportec": 25, "skillcorner": 10, "gradient": 29.97}
 
 
@@ -41,6 +41,9 @@ class SeasonSettings(BaseModel):
     rushes_per_hour: float = Field(default=12, ge=0, le=240, description="Sweeper rushes to plant.")
     keeper_noise_m: float = Field(
         default=0.6, ge=0, le=5, description="Standard deviation of a keeper's drift in depth, at midfield."
+    )
+    shots_per_match: int = Field(
+        default=25, ge=2, le=500, description="Shots in a match of StatsBomb's format, which has no tracking."
     )
     pitch_length: float = Field(default=105, ge=100, le=110, description="Metres.")
     pitch_width: float = Field(default=68, ge=64, le=75, description="Metres.")

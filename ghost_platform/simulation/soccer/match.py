@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,9 @@ class SimulatedMatch:
     def to_match(self) -> Match:
         """The validated match, as if it had been written and loaded."""
         return build_match(self.info, self.frames, self.events)
+
+    def truth(self) -> dict[str, Any]:
+        return {"rushes": self.rushes.to_dict("records")}
 
     @property
     def squads(self) -> dict[str, list[str]]:
@@ -79,7 +83,7 @@ def simulate_fixture(
 ) -> SimulatedMatch:
     """Play the home and away `teams`. Weeks, slots within a week and teams are numbered from 1."""
     rng = np.random.default_rng([settings.seed, week, slot])
-    info = _describe(settings, week, slot, teams)
+    info = describe_fixture(settings, week, slot, teams)
     team_ids, player_ids = list(info.team_names), list(info.player_names)
     keeper_habits = [Habit(*habits.get(team, ())) for team in teams]
     times = np.arange(max(round(settings.minutes * 30 * settings.hz), 1)) / settings.hz
@@ -108,7 +112,7 @@ def simulate_fixture(
     )
 
 
-def _describe(settings: SeasonSettings, week: int, slot: int, teams: tuple[int, int]) -> MatchInfo:
+def describe_fixture(settings: SeasonSettings, week: int, slot: int, teams: tuple[int, int]) -> MatchInfo:
     return MatchInfo(
         match_id=str(1000 * week + slot),
         kickoff=FIRST_KICKOFF + timedelta(weeks=week - 1),

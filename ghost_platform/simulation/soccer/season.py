@@ -1,7 +1,7 @@
 """Seeded soccer seasons whose truth is known: their fixtures, and their folders on disk."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,10 @@ from ghost_platform.providers.files import read_json
 from ghost_platform.simulation.soccer.files import write_frames, write_json
 from ghost_platform.simulation.soccer.gradient import write_gradient
 from ghost_platform.simulation.soccer.match import SimulatedMatch, simulate_fixture
+from ghost_platform.simulation.soccer.shots import SimulatedShots, simulate_shots_fixture
 from ghost_platform.simulation.soccer.skillcorner import write_skillcorner
 from ghost_platform.simulation.soccer.sportec import write_sportec
+from ghost_platform.simulation.soccer.statsbomb import write_statsbomb
 from ghost_platform.simulation.soccer_settings import (
     DEFAULT_HABITS,
     NATIVE_HZ,
@@ -24,11 +26,12 @@ from ghost_platform.simulation.soccer_settings import (
 
 TRUTH_FILE = "truth.json"
 GREATEST_HABIT_M = 10
-WRITERS = {
+WRITERS: Mapping[str, Callable[[Any, Path], None]] = {
     "frames": write_frames,
     "sportec": write_sportec,
     "skillcorner": write_skillcorner,
     "gradient": write_gradient,
+    "statsbomb": write_statsbomb,
 }
 
 
@@ -41,6 +44,19 @@ def simulate_season(
         habits: Keepers' habits by team number, from 1. Pass `{}` for a league of identical keepers.
         settings: Fields of `SeasonSettings`.
     """
+    return (simulate_fixture(*fixture, habits) for fixture in _fixtures(habits, settings))
+
+
+def simulate_shots(
+    *, habits: Mapping[int, Habit] = DEFAULT_HABITS, **settings: Any
+) -> Iterator[SimulatedShots]:
+    """As `simulate_season`, but of shots alone, whose outcomes depend on where the keepers stand."""
+    return (simulate_shots_fixture(*fixture, habits) for fixture in _fixtures(habits, settings))
+
+
+def _fixtures(
+    habits: Mapping[int, Habit], settings: Mapping[str, Any]
+) -> Iterator[tuple[SeasonSettings, int, int, tuple[int, int]]]:
     try:
         season = SeasonSettings(**settings)
     except ValidationError as error:
@@ -54,7 +70,7 @@ def simulate_season(
     fixtures = _round_robin(season.teams)
     for week in range(1, season.weeks + 1):
         for slot in range(1, season.matches_per_week + 1):
-            yield simulate_fixture(season, week, slot, next(fixtures), habits)
+            yield season, week, slot, next(fixtures)
 
 
 def simulate_match(**settings: Any) -> SimulatedMatch:
@@ -65,17 +81,26 @@ def simulate_match(**settings: Any) -> SimulatedMatch:
 def write_season(directory: Path | str, *, format: FileFormat = "frames", **settings: Any) -> list[Path]:
     """Write a folder for each match of `simulate_season(**settings)`, and return the folders.
 
-    Unless `hz` is given, a provider's format has that provider's frame rate.
+    Unless `hz` is given, a provider's format has that provider's frame rate. StatsBomb's format
+    has the matches of `simulate_shots`.
     """
     if format in NATIVE_HZ:
         settings.setdefault("hz", NATIVE_HZ[format])
-    return [write_match(match, directory, format) for match in simulate_season(**settings)]
+    return [write_match(match, directory, format) for match in simulate_for(format, **settings)]
 
 
-def write_match(match: SimulatedMatch, directory: Path | str, format: FileFormat = "frames") -> Path:
+def simulate_for(format: FileFormat, **settings: Any) -> Iterator[SimulatedMatch | SimulatedShots]:
+    return simulate_shots(**settings) if format == "statsbomb" else simulate_season(**settings)
+
+
+def write_match(
+    match: SimulatedMatch | SimulatedShots, directory: Path | str, format: FileFormat = "frames"
+) -> Path:
     """Write a match and its truth to a folder named by its id. Only a simulated match is ever replaced."""
     if format not in WRITERS:
         raise InputError(f"Unknown format {format!r}: choose from {', '.join(WRITERS)}.")
+    if isinstance(match, SimulatedShots) and format != "statsbomb":
+        raise InputError("Shots alone can be written only in StatsBomb's format.")
     folder = Path(directory) / match.info.match_id
     truth_file = folder / TRUTH_FILE
     folder.mkdir(parents=True, exist_ok=True)
@@ -90,7 +115,7 @@ def write_match(match: SimulatedMatch, directory: Path | str, format: FileFormat
             stale.unlink()
         truth = {
             "habits": {keeper: habit._asdict() for keeper, habit in match.habits.items()},
-            "rushes": match.rushes.to_dict("records"),
+            **match.truth(),
             "files": [path.name for path in written],
         }
         write_json(truth_file, truth)
