@@ -65,9 +65,7 @@ def _draw_team(ax: Any, match: Match, frames: pd.DataFrame, end: Any, colour: st
     if match.events is not None:
         events = match.events
         own = (events["period_id"] == end.period_id) & (events["team_id"] == end.team_id)
-        ball = frames.loc[frames["is_ball"], ["time_seconds", "x", "y"]]
-        shots = events.loc[own & (events["type"] == "shot"), ["time_seconds"]]
-        shots = pd.merge_asof(shots, ball, on="time_seconds", direction="nearest", tolerance=0.5)
+        shots = frames[frames["is_ball"] & frames["frame_id"].isin(events.loc[own, "frame_id"].dropna())]
         ax.scatter(shots["x"], shots["y"], s=36, marker="x", color=colour, zorder=4)
 
     name = info.team_names.get(end.team_id, end.team_id)[:28]

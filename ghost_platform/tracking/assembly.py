@@ -87,8 +87,11 @@ def build_match(
         in_shoot_out = events["period_id"] == SHOOT_OUT_PERIOD
         left_out["shoot_out_event"] = int(in_shoot_out.sum())
         events = events[~in_shoot_out] if in_shoot_out.any() else events
-        strikes = (named_frames if info.snapshots else find_strikes)(events, rows, starts)
-        events = complete_shots(events, strikes, rows, starts)
+        if info.snapshots:
+            strikes = named_frames(events, rows, starts)
+        else:
+            strikes = find_strikes(events, rows, starts, far, length, width)
+        events = complete_shots(events, strikes, rows, starts, length, width)
     return Match(
         info=info,
         frames=frames_table(rows, info.match_id),

@@ -1,12 +1,20 @@
 """Time within the period: match clocks, the frame rate, and what counts as a gap."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ghost_platform.errors import InputError
 
 CLOCK_AT_START_S = {2: 45 * 60.0, 3: 90 * 60.0, 4: 105 * 60.0}
 _LONGEST_HALF_S = 70 * 60.0
 _LONGEST_CLOCK_S = 4 * 3600.0
+# Longer than any period, so that no window in time reaches into the next one.
+PERIOD_SPAN_S = 100_000.0
+
+
+def one_clock(period: ArrayLike, time: ArrayLike) -> np.ndarray:
+    """Seconds on one clock that runs through all periods."""
+    return np.asarray(period, np.float64) * PERIOD_SPAN_S + np.asarray(time, np.float64)
 
 
 def match_clock_periods(period: np.ndarray, time: np.ndarray, known: tuple[int, ...] = ()) -> tuple[int, ...]:
@@ -34,7 +42,7 @@ def within_period(period: np.ndarray, time: np.ndarray, running_on: tuple[int, .
     """Times since the start of the period, given the periods that are on the match clock."""
     if not running_on:
         return time
-    start = np.zeros(period.max() + 1)
+    start = np.zeros(max(period.max(), *running_on) + 1)
     start[list(running_on)] = [CLOCK_AT_START_S[number] for number in running_on]
     # Rounding undoes the subtraction's float error, so that both clocks sample the same frames.
     return np.where(start[period] > 0, np.round(time - start[period], 9), time)

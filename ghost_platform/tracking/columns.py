@@ -1,6 +1,8 @@
 """Columns of any type to typed arrays, with an error that names the column, the row and the value."""
 
+import re
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,8 @@ from ghost_platform.errors import InputError
 from ghost_platform.tracking.ids import factorize, normalise_id
 
 FLAGS = {"true": 1, "t": 1, "yes": 1, "y": 1, "1": 1, "false": 0, "f": 0, "no": 0, "n": 0, "0": 0}
+# pandas writes a duration as "0 days 00:12:30.500000".
+_CLOCK = re.compile(r"(?:0 days )?(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 
 
 def require_columns(table: pd.DataFrame, names: Iterable[str], what: str) -> None:
@@ -46,8 +50,24 @@ def numbers(column: pd.Series, dtype: type, *, required: bool = False) -> np.nda
 
 
 def seconds(column: pd.Series) -> np.ndarray:
-    """A column that must hold a time on every row."""
-    return numbers(column, np.float64, required=True)
+    """A column that must hold a time on every row: seconds, a duration, or text such as 00:45:01.5."""
+    if column.dtype.kind in "fium":
+        return numbers(column, np.float64, required=True)
+    codes, distinct = factorize(column)
+    values = np.array([*map(_seconds, distinct), np.nan])[codes]
+    refuse_rows(column, ~np.isfinite(values), "a number of seconds, or a time such as 00:12:30.5")
+    return values
+
+
+def _seconds(value: object) -> float:
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if clock := _CLOCK.fullmatch(str(value).strip()):
+        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
+    try:
+        return float(str(value))
+    except ValueError:
+        return np.nan
 
 
 def integers(column: pd.Series) -> np.ndarray:

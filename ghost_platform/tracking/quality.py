@@ -20,6 +20,7 @@ _DROPPED = {
     "shoot_out": "rows of a penalty shoot-out",
     "shoot_out_event": "events of a penalty shoot-out",
     "frame_without_event": "360 frames that are empty, or not of an event in the file",
+    "frame_of_swapped_lists": "frames of a period in which each team's players are listed as the other's",
     "far_off_pitch": "rows over 40 m beyond the lines",
     "duplicate": "rows that repeat an object within a frame; the first was kept",
     "duplicate_frame": "repeats of a whole frame; the first was kept",
@@ -54,7 +55,7 @@ def _coverage(match: Match, starts: np.ndarray, firsts: pd.DataFrame) -> Iterato
     sides = np.array([np.add.reduceat(team == side, starts, dtype=np.int32) for side in (0, 1)])
     peopled = sides.any(axis=0)
     span = firsts.groupby("period_id")["time_seconds"].agg(np.ptp)
-    state = firsts["ball_state"].dropna()
+    state = firsts["ball_state"]
     if match.info.snapshots:
         yield "frames", peopled.sum(), "snapshots of the players, at shots and in 360 frames"
         yield "ball_frames", (~peopled).sum(), "frames of the ball alone, along its path between events"
@@ -71,8 +72,12 @@ def _coverage(match: Match, starts: np.ndarray, firsts: pd.DataFrame) -> Iterato
     yield "ball_share", frames["is_ball"].sum() / len(starts), "frames with the ball"
     yield "players_share", peopled.mean(), "frames with any player"
     yield "possession_share", firsts["possession_team_id"].notna().mean(), "frames with a team in possession"
-    yield "dead_ball_share", (state == "dead").mean(), "of frames with a ball state"
-    alive = (firsts["ball_state"] == "alive").to_numpy()
+    yield (
+        "dead_ball_share",
+        (state == "dead").mean() if state.notna().any() else np.nan,
+        "frames marked as dead",
+    )
+    alive = (state == "alive").to_numpy()
     yield "alive_without_players", (alive & ~peopled).sum(), "frames with a live ball but no players"
 
 

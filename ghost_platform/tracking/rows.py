@@ -54,10 +54,6 @@ class Rows:
     def frame_starts(self) -> np.ndarray:
         return frame_starts(self.period, self.frame)
 
-    def keeper_rows(self, team: int) -> np.ndarray:
-        keepers = np.flatnonzero(self.keeper == 1)
-        return keepers[self.team[keepers] == team]
-
 
 def frame_starts(period: np.ndarray, frame: np.ndarray) -> np.ndarray:
     """Offsets that bound the frames of ordered rows: frame k is `starts[k]:starts[k + 1]`."""
@@ -101,7 +97,7 @@ def read_rows(table: pd.DataFrame) -> Rows:
         source=np.arange(size, dtype=np.int32),
         period=read_periods(table["period_id"]),
         frame=_frame_numbers(table["frame_id"]),
-        time=columns.numbers(table["time_seconds"], np.float64, required=True),
+        time=columns.seconds(table["time_seconds"]),
         player=player,
         team=team,
         is_ball=is_ball,

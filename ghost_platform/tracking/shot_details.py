@@ -5,17 +5,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ghost_platform.tracking.clock import one_clock
+from ghost_platform.tracking.geometry import in_penalty_area, turn
 from ghost_platform.tracking.rows import Rows
 
 REBOUND_S = 5.0
 # A goal is stamped when the ball crosses the line or the score changes, and rarely before its shot.
 _GOAL_AFTER_S, _GOAL_BEFORE_S = 8.0, 2.0
 _SAME_KICK_S = 0.5
+# A dead ball lies within this of where it is struck, from and until so long before.
+_AT_REST_M, _AT_REST_S = 2.0, (1.5, 0.4)
+_SPOT_M, _ENCROACHING_M = 11.0, 2.5
 
 Columns = dict[str, np.ndarray]
 
 
-def complete_shots(events: pd.DataFrame, strikes: np.ndarray, rows: Rows, starts: np.ndarray) -> pd.DataFrame:
+def complete_shots(
+    events: pd.DataFrame, strikes: np.ndarray, rows: Rows, starts: np.ndarray, length: float, width: float
+) -> pd.DataFrame:
     """The events in order of time, with what the provider left out of its shots filled in.
 
     Args:
@@ -26,11 +33,21 @@ def complete_shots(events: pd.DataFrame, strikes: np.ndarray, rows: Rows, starts
     struck = np.where(strikes >= 0, rows.time[starts[:-1][strikes]], time)
     order = np.lexsort((struck, events["period_id"]))
     shots = order[table["type"][order] == "shot"].tolist()
+    keepers = np.flatnonzero(rows.keeper == 1)
+    seen_at, struck_at = (
+        one_clock(rows.period[keepers], rows.time[keepers]),
+        one_clock(events["period_id"], struck),
+    )
     for place, shot in enumerate(shots):
         frame = strikes[shot]
         table["frame_id"][shot] = rows.frame[starts[frame]] if frame >= 0 else None
-        table["keeper_id"][shot] = table["keeper_id"][shot] or _keeper(table, shot, struck[shot], rows)
-        table["shot_type"][shot] = table["shot_type"][shot] or _kind(table, time, shot)
+        if not table["keeper_id"][shot]:
+            table["keeper_id"][shot] = _keeper(
+                rows, keepers, seen_at, table["team_id"][shot], struck_at[shot]
+            )
+        if not table["shot_type"][shot]:
+            at_once = table["type"][_same_attack(table, shot) & (np.abs(time - time[shot]) <= _SAME_KICK_S)]
+            table["shot_type"][shot] = _kind(at_once, rows, starts, frame, complex(length, width))
         before = shots[place - 1]
         if place and _same_attack(table, shot)[before] and struck[shot] - struck[before] <= REBOUND_S:
             _note_rebound(table, shot, struck[shot] - struck[before], _ball(rows, starts, strikes[before]))
@@ -53,34 +70,59 @@ def _same_attack(table: Columns, shot: int) -> np.ndarray:
     return (table["period_id"] == table["period_id"][shot]) & (table["team_id"] == table["team_id"][shot])
 
 
-def _keeper(table: Columns, shot: int, time: float, rows: Rows) -> str | None:
-    """The defending keeper who was seen nearest in time."""
-    if table["team_id"][shot] not in rows.teams:
+def _keeper(rows: Rows, seen: np.ndarray, clock: np.ndarray, shooting: str | None, at: float) -> str | None:
+    """The defending keeper who was seen nearest in time. `seen` are all keepers' rows, at `clock`."""
+    if shooting not in rows.teams:
         return None
-    seen = rows.keeper_rows(1 - rows.teams.index(table["team_id"][shot]))
-    if not len(seen):
-        return None
-    apart = np.abs(rows.time[seen] - time) + 1e5 * np.abs(rows.period[seen] - table["period_id"][shot])
-    return rows.players[rows.player[seen[apart.argmin()]]]
+    after = np.searchsorted(clock, at)
+    # A keeper is nearly always close by, which saves a pass over the whole match.
+    for part in (slice(max(after - 50, 0), after + 50), slice(None)):
+        apart = np.where(
+            rows.team[seen[part]] == rows.teams.index(shooting), np.inf, np.abs(clock[part] - at)
+        )
+        if np.isfinite(apart).any():
+            return rows.players[rows.player[seen[part][apart.argmin()]]]
+    return None
 
 
-def _kind(table: Columns, time: np.ndarray, shot: int) -> str:
-    """A shot that is itself a restart is listed as both."""
-    at_once = table["type"][_same_attack(table, shot) & (np.abs(time - time[shot]) <= _SAME_KICK_S)]
-    return next((kind for kind in ("free_kick", "corner") if kind in at_once), "open_play")
+def _kind(restarts: np.ndarray, rows: Rows, starts: np.ndarray, frame: int, pitch: complex) -> str:
+    """Whether a shot is itself a restart. Some feeds stamp a corner at the header that meets it."""
+    if frame >= 0:
+        ball = _ball(rows, starts, frame)
+        period, time = rows.period[starts[frame]], rows.time[starts[frame]]
+        first, last = np.searchsorted(rows.period, np.array([period, period + 1], rows.period.dtype))
+        window = slice(*first + np.searchsorted(rows.time[first:last], time - np.array(_AT_REST_S)))
+        before = (rows.x[window] + 1j * rows.y[window])[rows.is_ball[window]]
+        if (np.abs(before - ball) > _AT_REST_M).any():
+            return "open_play"
+        if _is_penalty(rows, slice(starts[frame], starts[frame + 1]), ball, pitch):
+            return "penalty"
+    if "corner" in restarts and frame >= 0 and abs(ball.imag - pitch.imag / 2) > pitch.imag / 2 - _AT_REST_M:
+        return "corner"
+    return "free_kick" if "free_kick" in restarts else "open_play"
 
 
-def _ball(rows: Rows, starts: np.ndarray, frame: int) -> tuple[float | None, float | None]:
+def _is_penalty(rows: Rows, frame: slice, ball: complex, pitch: complex) -> bool:
+    """The ball is on the spot, and the others wait around the edge of the area."""
+    is_far = ball.real > pitch.real / 2
+    outfield = ~rows.is_ball[frame] & (rows.keeper[frame] != 1)
+    x, y = turn(rows.x[frame][outfield], rows.y[frame][outfield], is_far, pitch.real, pitch.imag)
+    spot = complex(pitch.real - _SPOT_M if is_far else _SPOT_M, pitch.imag / 2)
+    inside, waiting = in_penalty_area(x + _ENCROACHING_M, y).sum(), (x < 2 * _SPOT_M + 5).sum()
+    return bool(abs(ball - spot) <= _AT_REST_M and inside <= 1 and waiting >= 5)
+
+
+def _ball(rows: Rows, starts: np.ndarray, frame: int) -> complex:
     for row in range(starts[frame], starts[frame + 1]) if frame >= 0 else ():
         if rows.is_ball[row]:
-            return rows.x[row], rows.y[row]
-    return None, None
+            return complex(rows.x[row], rows.y[row])
+    return complex(np.nan, np.nan)
 
 
-def _note_rebound(table: Columns, shot: int, seconds: float, origin: tuple[Any, Any]) -> None:
+def _note_rebound(table: Columns, shot: int, seconds: float, origin: complex) -> None:
     if table["delivery"][shot] is None and table["shot_type"][shot] == "open_play":
         table["delivery"][shot], table["delivery_seconds"][shot] = "rebound", seconds
-        table["delivery_x"][shot], table["delivery_y"][shot] = origin
+        table["delivery_x"][shot], table["delivery_y"][shot] = origin.real, origin.imag
 
 
 def _pair_goals(table: Columns, time: np.ndarray, struck: np.ndarray, shots: list[int]) -> list[int]:

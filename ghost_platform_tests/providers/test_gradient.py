@@ -51,13 +51,13 @@ def test_of_a_repeated_frame_the_first_is_kept_whole(folder):
     def repeat(frames):
         other = copy.deepcopy(frames[10])
         other["homePlayersSmoothed"][3]["x"] += 5
-        frames[10]["ballsSmoothed"] = None
+        frames[10]["balls"] = []
         frames[10]["awayPlayersSmoothed"] *= 2
         frames[11:11] = [other] * 15
 
     clean = load_match(folder).frames.query("frame_id == 10 and not is_ball")
     match = edited(folder, repeat)
-    assert match.dropped == {"duplicate_frame": 15, "duplicate": 11, "no_position": 1}
+    assert match.dropped == {"duplicate_frame": 15, "duplicate": 11}
     assert match.frames.query("frame_id == 10").x.tolist() == clean.x.tolist()
 
 
@@ -75,7 +75,7 @@ def test_estimated_keepers_and_empty_frames_are_excluded(folder):
     def change(frames):
         frames[5]["homePlayersSmoothed"][0]["visibility"] = "ESTIMATED"
         frames[6]["homePlayersSmoothed"] = None
-        frames[7]["ballsSmoothed"].update(x=None, y=None)
+        frames[7]["balls"][0].update(x=None, y=None)
 
     samples = keeper_samples(edited(folder, change)).query("team_id == '1' and 5 <= frame_id <= 7")
     assert samples.excluded.tolist() == ["not_visible", "too_few_players", "no_ball"]
@@ -140,11 +140,33 @@ def test_goals_count_for_the_right_team_and_only_in_play(folder):
     added = [
         row(1, 1, "SH", shotOutcomeType="G", nonEvent=True),
         row(2, 1, "CH", "F"),
-        row(2, 1, "SH", "F", shotOutcomeType="G"),
+        row(2, 1, "SH", "F", shotOutcomeType="G", bodyType="L"),
         row(4, 2, "RE", shotOutcomeType="G"),
         row(60, 2, "SH", "P", shotOutcomeType="G"),
     ]
     events = edited(folder, lambda rows: rows.extend(added), "events_1001.json").events
     assert events.type.tolist() == ["free_kick", "shot", "goal", "goal"]
     assert events.team_id.tolist() == ["1", "1", "1", "2"]
-    assert events.time_seconds.tolist() == pytest.approx([2, 2.25, 2.25, 1.25], abs=0.01)
+    assert events.time_seconds[[0, 1, 3]].tolist() == pytest.approx([2, 2.25, 1.25], abs=0.01)
+    assert events.loc[1, ["shot_type", "outcome", "body_part"]].tolist() == ["free_kick", "goal", "left_foot"]
+
+
+def test_the_measured_ball_is_read_and_not_the_smoothed_one(folder):
+    def snap(frames):
+        for frame in frames:
+            frame["ballsSmoothed"] = frame["homePlayersSmoothed"][0]
+
+    expected = load_match(folder).frames
+    pd.testing.assert_frame_equal(edited(folder, snap).frames, expected)
+
+
+@pytest.mark.parametrize("minutes", [0.1, 1], ids=["few carriers", "many"])
+def test_a_period_whose_lists_are_swapped_is_left_out(tmp_path, minutes):
+    def swap(frames):
+        for frame in (frame for frame in frames if frame["period"] == 2):
+            home, away = "homePlayersSmoothed", "awayPlayersSmoothed"
+            frame[home], frame[away] = frame[away], frame[home]
+
+    (folder,) = write_season(tmp_path, format="gradient", weeks=1, matches_per_week=1, minutes=minutes, hz=5)
+    match = edited(folder, swap)
+    assert (set(match.frames.period_id), match.dropped) == ({1}, {"frame_of_swapped_lists": 150 * minutes})

@@ -45,10 +45,11 @@ def assert_agrees_with_kloppy(match, provider, paths, **options):
     )
     ours = match.frames.astype({"player_id": "str"})
     ours = ours.assign(player_id=ours.player_id.mask(ours.is_ball, "ball")).dropna(subset="player_id")
+    # kloppy reads Gradient's smoothed ball, and its extra time even where the teams' lists are swapped.
+    if provider == "gradient":
+        ours, theirs = (table.query("player_id != 'ball' and period_id < 3") for table in (ours, theirs))
     both = theirs.merge(ours, on=["period_id", "frame_id", "player_id"], suffixes=("_kloppy", ""))
     assert len(both) == len(theirs) == ours.frame_id.isin(theirs.frame_id).sum() > 100
-    # kloppy turns Gradient's extra time to match the first half. We keep positions and record the ends.
-    both = both[both.period_id < 3]
     np.testing.assert_allclose(both.x - match.info.pitch_length / 2, both.x_kloppy, atol=1e-4)
     np.testing.assert_allclose(both.y - match.info.pitch_width / 2, both.y_kloppy, atol=1e-4)
     np.testing.assert_allclose(both.time_seconds, both.time_seconds_kloppy, atol=1e-5)
@@ -69,7 +70,9 @@ def assert_agrees_with_kloppy(match, provider, paths, **options):
 def test_kloppys_samples_agree_with_kloppy(tmp_path, kloppy_files, provider, names):
     paths = [shutil.copy(kloppy_files / name, tmp_path) for name in names.split()]
     thinning = {"sample_rate": 1 / 50} if "structured" in names else {}
-    assert_agrees_with_kloppy(load_match(tmp_path), provider, paths, **thinning)
+    match = load_match(tmp_path)
+    assert_agrees_with_kloppy(match, provider, paths, **thinning)
+    assert match.dropped.get("frame_of_swapped_lists") == (100 if "10517" in names else None)
 
 
 def test_the_real_dfl_sample_agrees_with_kloppy(shared_data):
@@ -80,6 +83,8 @@ def test_the_real_dfl_sample_agrees_with_kloppy(shared_data):
     )
     assert match.events[match.events.type == "goal"].team_id.tolist() == [match.info.away_team_id]
     assert not match.notes
+    first = match.events[match.events.type == "shot"].iloc[0]
+    assert first[["outcome", "body_part", "first_touch"]].tolist() == ["saved", "left_foot", True]
 
 
 @every_provider

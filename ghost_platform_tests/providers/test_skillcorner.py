@@ -152,3 +152,31 @@ def test_an_event_file_without_rows_is_not_a_goalless_match(folder):
     (folder / "1001_dynamic_events.csv").write_text(",".join(COLUMNS) + "\n")
     with pytest.raises(InputError, match=r"dynamic_events.csv: there are no player possessions"):
         load_match(folder)
+
+
+def write_spells(folder, rows, **columns):
+    rows = [(1001, "player_possession", *row) for row in rows]
+    table = pd.DataFrame(rows, columns=COLUMNS).assign(**columns)
+    table.to_csv(folder / "1001_dynamic_events.csv", index=False)
+    return load_match(folder)
+
+
+def test_a_goal_is_stamped_at_its_mark_though_the_score_runs_ahead_and_the_stoppage_is_dead(folder):
+    rows = [
+        (1, 0, 2, 1, 104, "pass", None, None, 0, 0),
+        (1, 4, 6, 1, 105, "pass", None, None, 1, 0),
+        (1, 8, 10, 1, 110, "shot", None, "goal_for", 1, 0),
+        (1, 50, 55, 2, 210, "pass", "goal_against", None, 0, 1),
+    ]
+    match = write_spells(folder, rows, is_header=[False, False, True, False])
+    assert match.events.iloc[:, :5].to_numpy().tolist() == [
+        [1, 1, kind, "1", "110"] for kind in ("shot", "goal")
+    ]
+    assert match.events.loc[0, ["outcome", "body_part"]].tolist() == ["goal", "head"]
+    dead = match.frames.time_seconds[match.frames.ball_state == "dead"]
+    assert (dead.min(), dead.max()) == pytest.approx((2, 4), abs=0.11)
+
+
+def test_events_keep_their_own_clock_where_the_tracking_is_numbered_at_another_rate(folder):
+    rows = [(2, 900, 905, 1, 104, "pass", None, None, 0, 0), (2, 910, 930, 1, 110, "shot", None, None, 0, 0)]
+    assert write_spells(folder, rows, time_end=["45:00.5", "45:03.0"]).events.time_seconds.tolist() == [3]

@@ -13,6 +13,7 @@ import pandas as pd
 
 from ghost_platform.errors import InputError
 from ghost_platform.tracking.cleaning import SHOOT_OUT_PERIOD
+from ghost_platform.tracking.events import EVENT_COLUMNS
 from ghost_platform.tracking.ids import normalise_id
 from ghost_platform.tracking.match import MatchInfo
 
@@ -39,6 +40,23 @@ class Sightings(NamedTuple):
     y: np.ndarray
     z: np.ndarray | float = np.nan
     visible: np.ndarray | int = -1
+
+
+class Shot(NamedTuple):
+    """What a feed says of a shot, in the words of `tracking.events.SHOT_WORDS`."""
+
+    shot_type: str | None = None
+    outcome: str | None = None
+    body_part: str | None = None
+    first_touch: bool | None = None
+    play_pattern: str | None = None
+    delivery: str | None = None
+
+
+def events_table(rows: Sequence[tuple[Any, ...]]) -> pd.DataFrame:
+    """From the period, seconds, type, team and player of each event, followed for a shot by its `Shot`."""
+    names = [*EVENT_COLUMNS, "player_id", *Shot._fields]
+    return pd.DataFrame([(*row, *Shot())[: len(names)] for row in rows], columns=names)
 
 
 def required_id(value: Any) -> str:

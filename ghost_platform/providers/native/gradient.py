@@ -15,6 +15,7 @@ from ghost_platform.providers.files import naming, read_json
 from ghost_platform.providers.native import feeds
 from ghost_platform.providers.native.feeds import BALL, Member, Sightings, required_id
 from ghost_platform.providers.native.gradient_events import KICK_OFFS, read_gradient_events
+from ghost_platform.providers.native.gradient_lists import swapped_periods
 from ghost_platform.providers.native.json_frames import (
     places_of_frames,
     positions_in,
@@ -37,7 +38,7 @@ COLUMNS = {
     "videoTimeMs": "DOUBLE",
     "homePlayersSmoothed": PLAYERS,
     "awayPlayersSmoothed": PLAYERS,
-    "ballsSmoothed": "STRUCT(x FLOAT, y FLOAT, z FLOAT, visibility VARCHAR)",
+    "balls": "STRUCT(x FLOAT, y FLOAT, z FLOAT, visibility VARCHAR)[]",
     "game_event": "STRUCT(game_event_type VARCHAR, player_id VARCHAR, home_ball BOOLEAN)",
 }
 ROLE_KEYS = {
@@ -109,7 +110,10 @@ def _roster(path: Path) -> dict[tuple[str, int], Member]:
 
 
 def read(files: Files, info: MatchInfo) -> RawMatch:
-    """The smoothed positions, as Gradient's raw ones move only every second frame, and the events."""
+    """The smoothed players, as the raw ones move only every second frame; the measured ball; the events.
+
+    The smoothed ball runs straight from one carrier to the next, so it points at where the keeper will be.
+    """
     path, facts, roster = files["tracking"][0], _metadata(files["metadata"][0]), _roster(files["roster"][0])
     teams = [required_id(facts[f"{side}Team"]["id"]) for side in SIDES]
     table = read_json_frames(path, COLUMNS, key="frameNum")
@@ -131,7 +135,18 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
         members += [Member(None, team), *shirts.values()]
         if unlisted := np.count_nonzero((place < 0) & (frame >= 0)):
             notes.append(f"team {team}: positions of shirts that are not in the roster: {unlisted:,}")
-    parts.append(_sightings(places, np.zeros(len(places), int), table["ballsSmoothed"]))
+    frame, balls = unnest(table["balls"], places)
+    parts.append(_sightings(frame, np.zeros(len(frame), int), balls))
+
+    declared_ends = _declared_ends(facts, teams)
+    for swapped in swapped_periods(frames, parts, teams, declared_ends):
+        notes.append(f"period {swapped} was left out: the home and away players are in each other's lists")
+        dropped["frame_of_swapped_lists"] = dropped.get("frame_of_swapped_lists", 0) + int(
+            np.count_nonzero((period == swapped) & (places >= 0))
+        )
+        parts = [
+            part._replace(frame=np.where(period[part.frame] == swapped, -1, part.frame)) for part in parts
+        ]
 
     video_seconds = pd.Series(table["videoTimeMs"].to_numpy() / 1000)
     if (missing := (facts.get("endPeriod2") or 0) - video_seconds.max()) > 5:
@@ -142,9 +157,9 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
     if "events" in files:
         period_starts = (video_seconds - time).groupby(period).median().dropna().to_dict()
         events = read_gradient_events(files["events"][0], facts["id"], teams, period_starts)
-    del table, players
+    del table, players, balls
     rows = feeds.frames_table(info, frames, members, parts)
-    return RawMatch(rows, events, _declared_ends(facts, teams), dropped, notes)
+    return RawMatch(rows, events, declared_ends, dropped, notes)
 
 
 def _sightings(frame: np.ndarray, member: np.ndarray, objects: pa.ChunkedArray) -> Sightings:

@@ -8,19 +8,27 @@ import pandas as pd
 
 from ghost_platform.providers.files import naming, read_json
 from ghost_platform.providers.native import feeds
-from ghost_platform.tracking.events import EVENT_COLUMNS
 from ghost_platform.tracking.ids import normalise_id
 
 KICK_OFFS = ("FIRSTKICKOFF", "SECONDKICKOFF", "THIRDKICKOFF", "FOURTHKICKOFF")
 SET_PIECES = {"C": "corner", "F": "free_kick", "G": "goal_kick", "T": "throw_in"}
 SHOT, REBOUND, GOAL = "SH", "RE", "G"
+_SHOT_TYPES = {"O": "open_play", "F": "free_kick", "C": "corner", "P": "penalty"}
+_OUTCOMES = {
+    GOAL: "goal",
+    "S": "saved",
+    **dict.fromkeys("BCL", "blocked"),
+    **dict.fromkeys("FO", "off_target"),
+}
+_BODY_PARTS = {"L": "left_foot", "R": "right_foot", "HE": "head"}
 
 
 def read_gradient_events(
     path: Path, match_id: Any, teams: Sequence[str], period_starts: Mapping[int, float]
 ) -> pd.DataFrame:
     """The events, given the video time at which each tracked period starts."""
-    starts, ended, found = dict(period_starts), set(), []
+    starts, ended = dict(period_starts), set()
+    found: list[tuple[Any, ...]] = []
     opponent = dict(zip(teams, teams[::-1], strict=True))
     with naming(path):
         rows = read_json(path)
@@ -43,12 +51,22 @@ def read_gradient_events(
                 (row.get("eventTime") or row["startTime"]) - starts[period],
             )
             if kind == SHOT:
-                found.append((period, seconds, "shot", team, player))
+                found.append((period, seconds, "shot", team, player, *_shot(row)))
             if action.get("shotOutcomeType") == GOAL:
                 # An own goal is a rebound that scores.
                 found.append(
                     (period, seconds, "goal", opponent.get(str(team)) if kind == REBOUND else team, player)
                 )
-    events = pd.DataFrame(found, columns=[*EVENT_COLUMNS, "player_id"])
+    events = feeds.events_table(found)
     # Each possession event of a set piece repeats it.
     return events.drop_duplicates().round({"time_seconds": 3})
+
+
+def _shot(row: Mapping[str, Any]) -> feeds.Shot:
+    spell, action = row["gameEvents"], row["possessionEvents"]
+    return feeds.Shot(
+        shot_type=_SHOT_TYPES.get(spell.get("setpieceType")),
+        outcome=_OUTCOMES.get(action.get("shotOutcomeType")),
+        body_part=_BODY_PARTS.get(action["bodyType"], "other") if action.get("bodyType") else None,
+        first_touch=None if spell.get("touches") is None else spell["touches"] == 1,
+    )

@@ -25,6 +25,7 @@ from ghost_platform.providers.reader import Files, RawMatch, Reader
 from ghost_platform.tracking.clock import match_clock_periods, within_period
 from ghost_platform.tracking.ids import normalise_id
 from ghost_platform.tracking.match import MatchInfo
+from ghost_platform.tracking.rows import BALL_STATES
 
 GOALKEEPER_ROLE = "0"
 # Substitutes (17) have no position, and neither has a code that SkillCorner adds later.
@@ -88,7 +89,7 @@ def _member(player: dict[str, Any]) -> Member:
 
 
 def read(files: Files, info: MatchInfo) -> RawMatch:
-    """The tracking and events. SkillCorner has no ball state, so that stays unknown."""
+    """The tracking and events. Only the events tell when the ball is dead."""
     path, metadata_path = files["tracking"][0], files["metadata"][0]
     with naming(metadata_path):
         facts = read_json(metadata_path)
@@ -148,7 +149,10 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
         notes.append(f"the tracking stops at frame {number.max()} of {last_frame}; is the file cut short?")
     events = None
     if "events" in files:
-        events = read_dynamic_events(files["events"][0], facts.get("id"), teams, frames[places >= 0])
+        events, is_dead = read_dynamic_events(files["events"][0], facts.get("id"), teams, frames[places >= 0])
+        state = np.full(len(frames), -1, np.int8)
+        state[np.flatnonzero(places >= 0)[is_dead]] = BALL_STATES.index("dead")
+        frames["ball_state"] = pd.Categorical.from_codes(state, BALL_STATES)
         notes += feeds.score_notes(
             events, teams, [facts.get(f"{side}_team_score") for side in ("home", "away")]
         )

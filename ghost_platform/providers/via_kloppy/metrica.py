@@ -16,6 +16,7 @@ from ghost_platform.errors import InputError
 from ghost_platform.providers.csv_tables import read_csv_table
 from ghost_platform.providers.files import naming, read_json, read_xml
 from ghost_platform.providers.match_json import parse_kickoff
+from ghost_platform.providers.native import feeds
 from ghost_platform.providers.reader import Files, RawMatch, Reader
 from ghost_platform.providers.via_kloppy import files as kloppy_files
 from ghost_platform.tracking.match import MatchInfo
@@ -26,6 +27,14 @@ _RESTARTS = {
     "CORNER KICK": "corner",
     "FREE KICK": "free_kick",
     "THROW IN": "throw_in",
+}
+_SHOT_TYPES = {"PENALTY": "penalty", "FREE KICK": "free_kick", "CORNER KICK": "corner"}
+_OUTCOMES = {
+    "GOAL": "goal",
+    "WOODWORK": "post",
+    "SAVED": "saved",
+    "BLOCKED": "blocked",
+    "OFF TARGET": "off_target",
 }
 
 
@@ -92,15 +101,31 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
 def _read_events(path: Path, period_starts: dict[int, float], teams: list[str]) -> pd.DataFrame:
     """Metrica times events from the start of the recording, and marks an own goal as a ball out."""
     rows: list[tuple[Any, ...]] = []
+    set_piece: tuple[float, list[str]] = (-1.0, [])
     for time, kind, subtypes, team, player in _listed_events(path):
         types = [name for words, name in _RESTARTS.items() if words in subtypes]
         period = max((p for p, start in period_starts.items() if start <= time), default=min(period_starts))
         when = (period, time - period_starts[period])
-        rows += [(*when, name, team, player) for name in types + ["shot"] * (kind == "SHOT")]
+        rows += [(*when, name, team, player) for name in types]
+        if kind == "SET PIECE":
+            set_piece = time, subtypes
+        elif kind == "SHOT":
+            rows.append(
+                (*when, "shot", team, player, *_shot(subtypes, set_piece[1] * (set_piece[0] == time)))
+            )
         if "GOAL" in subtypes and kind in ("SHOT", "BALL OUT"):
             opponent = teams[team == teams[0]]
             rows.append((*when, "goal", team if kind == "SHOT" else opponent, player))
-    return pd.DataFrame(rows, columns=["period_id", "time_seconds", "type", "team_id", "player_id"])
+    return feeds.events_table(rows)
+
+
+def _shot(subtypes: list[str], restart: list[str]) -> feeds.Shot:
+    """`restart` has the subtypes of the set piece that is stamped with the shot, if any."""
+    return feeds.Shot(
+        shot_type=next((name for words, name in _SHOT_TYPES.items() if words in restart), "open_play"),
+        outcome=next((name for words, name in _OUTCOMES.items() if words in subtypes), None),
+        body_part="head" if "HEAD" in subtypes else "foot",
+    )
 
 
 def _listed_events(path: Path) -> list[tuple[float, str, list[str], str, str | None]]:
