@@ -5,6 +5,7 @@
 
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +13,30 @@ import pandas as pd
 
 from benchmarks.timing import in_new_process, print_table
 from ghost_platform.nfl import tables
+from ghost_platform.nfl.recipe import FORESTS
 from ghost_platform.nfl.settings import NflSettings
+from ghost_platform.nfl.valuation import value_catches
 from ghost_platform.simulation.nfl.season import TRUTH_FILE, write_season
 from ghost_platform.simulation.nfl.settings import NflSeasonSettings
 from ghost_platform.storage.warehouse import Warehouse
+from ghost_platform.training.study import Study
 
 
 def run(folder: Path, root: Path) -> None:
-    from ghost_platform.orchestration.nfl_run import run_nfl
+    from ghost_platform.cli import main
 
-    if failures := run_nfl(Warehouse(root), folder, NflSettings()).failures:
-        raise SystemExit(failures[0])
+    main(["nfl", "run", str(folder), "--warehouse", str(root)], standalone_mode=False)
+
+
+def valuation_seconds(warehouse: Warehouse) -> float:
+    """Of every week again, with its fold's forests already loaded."""
+    study, seconds = Study.latest(warehouse, FORESTS), 0.0
+    for week in study.facts.weeks:
+        models = [study.fold_model(f"{name}-{week}") for name in ("nfl-yac", "nfl-ghost")]
+        start = time.perf_counter()
+        value_catches(study.rows([week]), *models, NflSettings())
+        seconds += time.perf_counter() - start
+    return seconds
 
 
 def main() -> None:
@@ -33,9 +47,7 @@ def main() -> None:
         whole, peak_gb = in_new_process(run, folder, root)
         again, _ = in_new_process(run, folder, root)
         warehouse = Warehouse(root)
-        valuation = sum(
-            stamp.notes["valuation_seconds"] for stamp in warehouse.stamps(tables.PLAY_VALUES).values()
-        )
+        valuation = valuation_seconds(warehouse)
         cells = warehouse.read(tables.PLAY_SURFACES)["cell_epv"].map(len)
         players = warehouse.read(tables.PLAYERS).set_index("defender_id")
         room = np.log(pd.read_csv(folder / TRUTH_FILE, index_col="nflId")["room"])

@@ -27,7 +27,7 @@ def gigabytes(folder: Path) -> float:
 
 
 def main(matches: int = 81, minutes: int = 92) -> None:
-    from ghost_platform.orchestration.keeper_tables import FEATURES
+    from ghost_platform.goalkeeper.rows.tables import FEATURES
     from ghost_platform.simulation.soccer import write_season
     from ghost_platform.storage.warehouse import Warehouse
 

@@ -11,7 +11,8 @@ from ghost_platform.nfl.expected_points import Utility, end_spot_points, expecte
 from ghost_platform.nfl.leaderboards import player_table
 from ghost_platform.nfl.models import KINDS, GhostModel, YacModel, load_model
 from ghost_platform.nfl.settings import NflSettings
-from ghost_platform.nfl.validation import season_folds, value_week
+from ghost_platform.nfl.validation import season_folds
+from ghost_platform.nfl.valuation import value_catches
 from ghost_platform.providers.big_data_bowl import find_weeks, read_week
 from ghost_platform.storage.warehouse import Warehouse
 
@@ -45,10 +46,13 @@ def value_season(
 ) -> pd.DataFrame:
     """The rows of `nfl_play_values`, each from forests fitted without its week."""
     catches, settings = catches.reset_index(drop=True), settings or NflSettings()
-    season_folds(catches)
-    return pd.concat(
-        [value_week(catches, week, settings, utility).values for week in catches["week"].unique()]
-    ).sort_index()
+    values = []
+    for fold in season_folds(catches):
+        held_out = fold.holds_out(catches)
+        yac, ghost = YacModel(settings).fit(catches[~held_out]), GhostModel(settings).fit(catches[~held_out])
+        valued = value_catches(catches[held_out], yac, ghost, settings, utility)
+        values.append(valued.values.assign(held_out=fold.column))
+    return pd.concat(values).sort_index()
 
 
 def nfl_model(name: str | Path, warehouse: str | Path | None = None) -> YacModel | GhostModel:

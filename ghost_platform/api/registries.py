@@ -10,4 +10,4 @@ from ghost_platform.storage.warehouse import MANIFEST, Warehouse
 def open_registry(warehouse: str | Path | None = None) -> Registry:
     """That of `warehouse`, `GHOST_WAREHOUSE` or `./warehouse`. Where there is no warehouse, none is made."""
     root = Path(warehouse or os.environ.get("GHOST_WAREHOUSE") or "warehouse").expanduser()
-    return Registry(root / "mlflow", local=(root / MANIFEST).exists() and Warehouse(root).is_demo)
+    return Registry.of(Warehouse(root)) if (root / MANIFEST).exists() else Registry(root / "mlflow")

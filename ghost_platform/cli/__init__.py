@@ -10,6 +10,8 @@ from ghost_platform.errors import GhostError
 COMMANDS = [
     "demo",
     "run",
+    "remove",
+    "accept",
     "ui",
     "sql",
     "models",

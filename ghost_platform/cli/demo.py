@@ -22,9 +22,11 @@ def demo(context: click.Context, warehouse: Path) -> None:
         return
     click.secho("A demo on SIMULATED matches. Its figures say nothing about real football.", bold=True)
 
-    from ghost_platform.cli.run import print_outcome
-    from ghost_platform.orchestration.keeper_run import run_keepers
-    from ghost_platform.orchestration.keeper_settings import KeeperSettings
+    from ghost_platform.cli.run import match_folder, print_outcome
+    from ghost_platform.goalkeeper.pipeline_settings import KeeperSettings
+    from ghost_platform.orchestration.factory.pipeline import Site
+    from ghost_platform.orchestration.goalkeeper.pipeline import GOALKEEPER
+    from ghost_platform.orchestration.runtime.runner import run_pipeline
     from ghost_platform.simulation.soccer import write_season
     from ghost_platform.storage.warehouse import DEMO_FOLDER, Warehouse
 
@@ -35,4 +37,7 @@ def demo(context: click.Context, warehouse: Path) -> None:
         if not matches.exists():
             with store.staged(matches) as draft:
                 write_season(draft, format="frames", **SEASON)
-    print_outcome(store, run_keepers(store, matches, KeeperSettings.quick()))
+    site = Site(GOALKEEPER, store)
+    print_outcome(
+        site, run_pipeline(site, match_folder(site, matches, (), ()), KeeperSettings.quick().model_dump())
+    )

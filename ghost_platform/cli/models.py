@@ -1,6 +1,7 @@
 """`ghost models`: look at registered versions, choose the champion, and take a model out."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -82,9 +83,7 @@ def compare(name: str, versions: tuple[str, ...], warehouse: Path) -> None:
         [key, *(run.params.get(key, "") for run in runs)]
         for key in sorted({k for r in runs for k in r.params})
     ]
-    metrics = sorted(
-        {k for run in runs for k in run.metrics if not k.startswith("weekly/") and not k.endswith("_se")}
-    )
+    metrics = sorted({k for run in runs for k in run.metrics if not re.search(r"^weekly/|^\d|_se$", k)})
     _print_table(
         name,
         ["", *(_label(version) for version in chosen)],
@@ -97,7 +96,7 @@ def compare(name: str, versions: tuple[str, ...], warehouse: Path) -> None:
         if version.decision:
             click.echo(f"\nVersion {version.number}. {version.decision.summary}")
             for gate in version.decision.gates:
-                click.echo(f"  {'passed' if gate.passed else 'MISSED'}  {gate.detail}")
+                click.echo(f"  {gate}")
 
 
 @models.command()

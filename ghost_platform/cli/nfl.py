@@ -3,17 +3,22 @@
 import re
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from ghost_platform.cli.options import settings_options, warehouse_option
-from ghost_platform.cli.summary import print_next_steps, print_problems
+from ghost_platform.cli.options import (
+    given_settings,
+    league_option,
+    open_warehouse,
+    settings_options,
+    warehouse_option,
+)
+from ghost_platform.cli.summary import print_models, print_next_steps, print_problems
 from ghost_platform.nfl.settings import NflSettings
 from ghost_platform.simulation.nfl.settings import NflSeasonSettings
 
 if TYPE_CHECKING:
-    from ghost_platform.orchestration.runner import Outcome
     from ghost_platform.storage.warehouse import Warehouse
 
 DEMO_SEASON = NflSeasonSettings(weeks=8, teams=8, plays_per_game=120, tagged_frames_only=True)
@@ -41,19 +46,23 @@ def _span(_: click.Context, __: click.Parameter, text: str | None) -> range | No
     callback=_span,
     help="Backfill only these weeks, such as 3..5, as far as their catches. Nothing is trained.",
 )
+@league_option
 @warehouse_option
 @settings_options(NflSettings)
-def run(directory: Path, weeks: range | None, warehouse: Path, settings: NflSettings) -> None:
+def run(
+    directory: Path, weeks: range | None, league: str | None, warehouse: Path, settings: NflSettings
+) -> None:
     """Take the Big Data Bowl 2021 files in DIR to play values, leaderboards and two registered models.
 
     Only what has changed is done again. A bad week is reported and keeps its earlier data. That, or too few
-    catches to fit, makes the exit status 1.
+    catches to fit, makes the exit status 1. The warehouse remembers the settings that you give.
     """
-    from ghost_platform.orchestration.nfl_run import run_nfl
-    from ghost_platform.storage.warehouse import Warehouse
+    from ghost_platform.nfl.expected_points import load_utility
+    from ghost_platform.orchestration.nfl.pipeline import NFL
 
-    store = Warehouse(warehouse)
-    _print_outcome(store, run_nfl(store, directory, settings, weeks))
+    load_utility(settings.utility)
+    store = open_warehouse(warehouse, league)
+    _run(store, directory, given_settings(settings, store.recall(NFL.named("settings"), NflSettings)), weeks)
 
 
 @nfl.command()
@@ -102,7 +111,6 @@ def demo_nfl(warehouse: Path) -> None:
     """Run the NFL pipeline on a small simulated season, offline, in the warehouse's folder `demo`."""
     click.secho("A demo on SIMULATED plays. Its figures say nothing about real players.", bold=True)
 
-    from ghost_platform.orchestration.nfl_run import run_nfl
     from ghost_platform.simulation.nfl.season import write_season
     from ghost_platform.storage.warehouse import DEMO_FOLDER, Warehouse
 
@@ -112,12 +120,17 @@ def demo_nfl(warehouse: Path) -> None:
         if not season.exists():
             with store.staged(season) as draft:
                 write_season(draft, DEMO_SEASON)
-    _print_outcome(store, run_nfl(store, season, NflSettings.quick()))
+    _run(store, season, NflSettings.quick().model_dump())
 
 
-def _print_outcome(warehouse: "Warehouse", outcome: "Outcome") -> None:
+def _run(warehouse: "Warehouse", folder: Path, settings: dict[str, Any], weeks: range | None = None) -> None:
     from ghost_platform.nfl import tables
+    from ghost_platform.orchestration.factory.pipeline import DataFolder, Site
+    from ghost_platform.orchestration.nfl.pipeline import NFL
+    from ghost_platform.orchestration.runtime.runner import run_pipeline
 
+    site, in_span = Site(NFL, warehouse), set(map(str, weeks)).__contains__ if weeks else None
+    outcome = run_pipeline(site, DataFolder(data_dir=str(folder.resolve())), settings, in_span)
     plays = warehouse.read(tables.PLAYS, columns=["week", "excluded"])
     if len(plays):
         excluded = ", ".join(
@@ -127,8 +140,9 @@ def _print_outcome(warehouse: "Warehouse", outcome: "Outcome") -> None:
         weeks, catches = plays["week"].nunique(), plays["excluded"].isna().sum()
         click.echo(f"  Weeks: {weeks}. Plays: {len(plays):,}. Catches: {catches:,}.")
         click.echo(f"  Excluded: {excluded or 'none'}.")
-    if "nfl_report" in outcome.metadata:
-        _print_results(warehouse, outcome)
+    print_models(site, outcome)
+    if outcome.is_trained:
+        _print_results(warehouse)
     elif len(plays):
         print_next_steps(
             warehouse.root, {'ghost sql "from nfl_catches"': "see the catches and their features"}
@@ -136,8 +150,7 @@ def _print_outcome(warehouse: "Warehouse", outcome: "Outcome") -> None:
     print_problems(outcome)
 
 
-def _print_results(warehouse: "Warehouse", outcome: "Outcome") -> None:
-    from ghost_platform.evaluation.folds import fallback_note
+def _print_results(warehouse: "Warehouse") -> None:
     from ghost_platform.nfl import tables
 
     click.secho("Best defenders by total δ (negative is better than the ghost)", bold=True)
@@ -145,18 +158,12 @@ def _print_results(warehouse: "Warehouse", outcome: "Outcome") -> None:
         click.echo(
             f"  {row.total_delta:+6.2f}  {row.defender}, {row.position}, {row.team}: {row.plays} catches"
         )
-    click.secho("Models", bold=True)
-    for name, decision in outcome.metadata["nfl_models"].items():
-        if "/" not in name:
-            click.echo(f"  {name}: {decision}")
     best = warehouse.read(tables.PLAY_VALUES).sort_values("delta").iloc[0]
-    if note := fallback_note(best["held_out"]):
-        outcome.warnings.append(note)
     steps = {
         f"ghost nfl play {best['game_id']} {best['play_id']}": "draw the best play",
         'ghost sql "from nfl_players"': "the whole leaderboard",
         "ghost ui": "browse the runs and models",
     }
     print_next_steps(warehouse.root, steps)
-    page = outcome.metadata["nfl_report"]["page"]
+    page = warehouse.reports / "nfl.html"
     click.echo(f"\nSeason report{' (simulated)' if warehouse.simulated else ''}: {page}")

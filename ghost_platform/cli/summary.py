@@ -1,15 +1,41 @@
 """The closing lines of a command that ran a job."""
 
 import shlex
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 if TYPE_CHECKING:
-    from ghost_platform.orchestration.runner import Outcome
+    from ghost_platform.orchestration.factory.pipeline import Site
+    from ghost_platform.orchestration.runtime.runner import Outcome
 
 MOST_PROBLEMS_SHOWN = 12
+
+
+def print_models(site: "Site", outcome: "Outcome") -> None:
+    """What is kept without its files; then each model's held-out scores, newest version and verdict."""
+    from ghost_platform.orchestration.factory.pipeline import GONE
+    from ghost_platform.orchestration.factory.training import publications
+    from ghost_platform.training.card import figures
+    from ghost_platform.training.study import Study
+
+    if gone := outcome.folder.get(GONE):
+        click.echo(f"  Kept, though their files are gone: {textwrap.shorten(gone, 200, placeholder=' ...')}")
+    if not outcome.is_trained:
+        return
+    click.secho("Models, with scores on held-out data (± one standard error)", bold=True)
+    if outcome.is_unchanged:
+        click.echo("  Nothing has changed.")
+    for recipe in site.pipeline.models:
+        study = Study.published(site.warehouse, recipe)
+        for variant, made in publications(site, recipe).items():
+            if study and made:
+                click.echo(f"  {made.name}, version {made.version}. {made.decision.summary}")
+                if study.fit_label(variant) == variant:
+                    scores = figures(recipe.scoring, recipe.scoring.headline(study.scores(variant)))
+                    click.echo("".join(f"    {name:<24}{text}\n" for name, text in scores.items()), nl=False)
 
 
 def print_problems(outcome: "Outcome") -> None:

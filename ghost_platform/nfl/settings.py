@@ -36,11 +36,3 @@ class NflSettings(BaseModel):
     def of_forests(self) -> dict[str, Any]:
         """The settings that a fitted model depends on."""
         return self.model_dump(include={"n_trees", "min_samples_leaf", "n_basis", "ghost_target", "seed"})
-
-
-class NflSource(BaseModel):
-    """Where the Big Data Bowl files are."""
-
-    data_dir: str = Field(
-        default="", description="The folder of week1.csv, plays.csv, games.csv and the rest."
-    )

@@ -1,11 +1,13 @@
 """The NFL tables of the warehouse, each with its one schema. Values are in points and distances in yards."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import pandera.pandas as pandera
 
 from ghost_platform.nfl.features import NEIGHBOURS, YAC_FEATURES, feature_names
-from ghost_platform.storage.tables import Table
+from ghost_platform.storage.tables import Table, WeekNotes
+from ghost_platform.training.scoring import COVER_90, Metric, Scoring
 
 Column = tuple[type, Any]
 _ANGLE = {"ge": 0, "le": 180}
@@ -80,14 +82,24 @@ _TOTALS = {
 }
 _SCORED = {"model": _column(str, "nfl-yac or nfl-ghost."), "rows": _column(int, "Catches scored.", ge=1)}
 _SCORES = {
-    "log_loss": "Cross-entropy in nats, on 1-yard cells.",
-    "cde_loss": "Conditional density loss.",
-    "cover_50": "Share of catches inside the 50% highest-density region.",
-    "cover_90": "Share of catches inside the 90% highest-density region.",
-    "mean_error_yd": "Mean distance from the density's mean.",
-    "mode_error_yd": "Mean distance from the density's mode.",
+    "log_loss": Metric("Cross-entropy in nats, on 1-yard cells.", "log loss"),
+    "cde_loss": Metric("Conditional density loss.", "CDE loss"),
+    "cover_50": Metric("Share of catches inside the 50% highest-density region."),
+    "cover_90": COVER_90,
+    "mean_error_yd": Metric("Mean distance from the density's mean.", "error of the mean, yd", "{:.2f}"),
+    "mode_error_yd": Metric("Mean distance from the density's mode."),
 }
-_RMSE = {f"{point}_rmse_yd": f"Root mean squared distance from the {point}." for point in ("mean", "mode")}
+_SQUARES = {f"{at}_square_yd2": Metric(f"Mean squared distance from the {at}.") for at in ("mean", "mode")}
+_RMSE = {f"{at}_rmse_yd": Metric(f"Root mean squared distance from the {at}.") for at in ("mean", "mode")}
+SCORING = Scoring(
+    {"forest": "forest", "unconditional": "no features"}, _SCORES | _SQUARES, week="week", variant="model"
+)
+
+
+class CatchNotes(WeekNotes):
+    source: str = ""
+    """The key of the files and the code that the week was read from."""
+
 
 PLAYS = _table(
     "nfl_plays",
@@ -100,6 +112,7 @@ PLAYS = _table(
     epa=_column(float, "The provider's expected points added, for the offence.", nullable=True),
     excluded=_column(str, "The first reason to leave the play out, or null for a catch.", nullable=True),
 )
+PLAYS = replace(PLAYS, notes=WeekNotes)
 CATCHES = _table(
     "nfl_catches",
     "One row for each catch outside the end zone, with the features of the paper's Table 2.",
@@ -118,6 +131,7 @@ CATCHES = _table(
     def1_o_offset=_column(float, "Signed degrees from the way to the receiver to def1's facing."),
     **{name: _feature(name) for name in feature_names(*NEIGHBOURS)},
 )
+CATCHES = replace(CATCHES, notes=CatchNotes)
 POSITIONS = _table(
     "nfl_positions",
     "One row for each tracked player at each catch.",
@@ -160,17 +174,7 @@ PLAY_SURFACES = _table(
     cell_epv=_column(object, "Expected value with the ghost in each cell, averaged over trajectories."),
     yac_probability=_column(object, "Probability of each whole number of yards after the catch, from -10."),
 )
-CV_SCORES = _table(
-    "nfl_cv_scores",
-    "One row for each game, model and method: mean scores of densities fitted without the game's week.",
-    ["game_id", "model", "method"],
-    **_GAME,
-    **_SCORED,
-    method=_column(str, "forest, or the baseline: unconditional."),
-    **{name: _column(float, description) for name, description in _SCORES.items()},
-    mean_square_yd2=_column(float, "Mean squared distance from the density's mean."),
-    mode_square_yd2=_column(float, "Mean squared distance from the density's mode."),
-)
+CV_SCORES = SCORING.scores_table("nfl_cv_scores")
 FEATURE_COMPARISON = _table(
     "nfl_feature_comparison",
     "One row for each model and feature set: leave-one-week-out scores, as in the paper's Figures S1 and S2.",
@@ -178,7 +182,7 @@ FEATURE_COMPARISON = _table(
     **_SCORED,
     target=_column(str, "yac, or for the ghost its offset from the receiver or its absolute position."),
     features=_column(str, "The players whose features the forest reads."),
-    **{name: _column(float, description) for name, description in (_SCORES | _RMSE).items()},
+    **{name: _column(float, metric.description) for name, metric in (_SCORES | _RMSE).items()},
     **{f"{name}_se": _column(float, f"Standard error of {name}.", nullable=True) for name in _SCORES | _RMSE},
 )
 PLAYERS = _table(

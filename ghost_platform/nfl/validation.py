@@ -1,7 +1,4 @@
-"""Leave-one-week-out work: scores and play values from forests that never saw the week, and feature sets."""
-
-import time
-from dataclasses import dataclass
+"""The folds of a season, and the comparison of feature sets on them."""
 
 import numpy as np
 import pandas as pd
@@ -9,27 +6,14 @@ import pandas as pd
 from ghost_platform.errors import InputError
 from ghost_platform.evaluation.folds import Fold, make_folds
 from ghost_platform.evaluation.means import group_means, pooled_means
-from ghost_platform.nfl.expected_points import Utility
 from ghost_platform.nfl.features import feature_names
 from ghost_platform.nfl.models import CatchModel, GhostModel, YacModel
 from ghost_platform.nfl.settings import NflSettings
-from ghost_platform.nfl.valuation import value_catches
+from ghost_platform.nfl.tables import SCORING
 
 MIN_TRAINING_CATCHES = 100
-# The same forest with one leaf: the density of all catches, whatever their features.
-FOREST, BASELINE = "forest", "unconditional"
-SCORES = ["log_loss", "cde_loss", "cover_50", "cover_90", "mean_error_yd", "mode_error_yd"]
-SCORES += ["mean_square_yd2", "mode_square_yd2"]
 _YAC_SETS = [(), ("def1",), ("def1", "def2"), ("def1", "off1"), ("def1", "def2", "off1", "off2")]
 _GHOST_SETS = [(), ("def2",), ("def2", "off1")]
-
-
-@dataclass(frozen=True)
-class ValuedWeek:
-    values: pd.DataFrame  # NflPlayValues
-    surfaces: pd.DataFrame  # NflPlaySurfaces
-    scores: pd.DataFrame  # NflCvScores
-    valuation_seconds: float
 
 
 def season_folds(catches: pd.DataFrame) -> list[Fold]:
@@ -47,29 +31,6 @@ def season_folds(catches: pd.DataFrame) -> list[Fold]:
     return folds
 
 
-def value_week(
-    catches: pd.DataFrame, week: int, settings: NflSettings, utility: Utility | None = None
-) -> ValuedWeek:
-    """Fit both forests without the week, once, and use them both to score and to value its catches."""
-    values, surfaces, scores, seconds = [], [], [], 0.0
-    for fold in season_folds(catches):
-        held_out = fold.holds_out(catches)
-        training, unseen = catches[~held_out], catches[held_out & (catches["week"] == week)]
-        if unseen.empty:
-            continue
-        yac, ghost = YacModel(settings).fit(training), GhostModel(settings).fit(training)
-        one_leaf = settings.model_copy(update={"n_trees": 1, "min_samples_leaf": len(training)})
-        for model in (yac, ghost):
-            for method, fitted in ((FOREST, model), (BASELINE, type(model)(one_leaf).fit(training))):
-                scores.append(game_scores(fitted, unseen).assign(model=model.name, method=method))
-        start = time.perf_counter()
-        valuation = value_catches(unseen, yac, ghost, settings, utility)
-        seconds += time.perf_counter() - start
-        values.append(valuation.values.assign(held_out=fold.column))
-        surfaces.append(valuation.surfaces)
-    return ValuedWeek(pd.concat(values), pd.concat(surfaces), pd.concat(scores, ignore_index=True), seconds)
-
-
 def compare_features(catches: pd.DataFrame, fold: Fold, settings: NflSettings) -> pd.DataFrame:
     """One fold's scores, by game, of every feature set in the paper's Figures S1 and S2."""
     held_out = fold.holds_out(catches)
@@ -82,26 +43,24 @@ def compare_features(catches: pd.DataFrame, fold: Fold, settings: NflSettings) -
         )
         model = kind(settings.model_copy(update=changes), feature_names(*roles)).fit(catches[~held_out])
         labels = {"model": model.name, "target": target, "features": " + ".join(["rec", "qb", *roles])}
-        scores.append(game_scores(model, catches[held_out]).assign(**labels))
+        games = catches.loc[held_out, ["week", "game_id"]].reset_index(drop=True)
+        by_row = row_scores(model, catches[held_out]).join(games)
+        scores.append(group_means(by_row, list(games), list(SCORING.metrics)).assign(**labels))
     return pd.concat(scores, ignore_index=True)
 
 
-def game_scores(model: CatchModel, catches: pd.DataFrame) -> pd.DataFrame:
-    """The mean of each of SCORES in each game."""
-    scores = model.score(catches).assign(
-        week=catches["week"].to_numpy(),
-        game_id=catches["game_id"].to_numpy(),
-        mean_square_yd2=lambda rows: rows["mean_error_yd"] ** 2,
-        mode_square_yd2=lambda rows: rows["mode_error_yd"] ** 2,
+def row_scores(model: CatchModel, catches: pd.DataFrame) -> pd.DataFrame:
+    scores = model.score(catches)
+    return scores.assign(
+        mean_square_yd2=scores["mean_error_yd"] ** 2, mode_square_yd2=scores["mode_error_yd"] ** 2
     )
-    return group_means(scores, ["week", "game_id"], SCORES)
 
 
 def summarise(scores: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Games' scores pooled within `by`, with standard errors over weeks, or over games in a single week."""
     unit = "week" if scores["week"].nunique() > 1 else "game_id"
     summary = pd.DataFrame(
-        dict(zip(by, labels, strict=True)) | pooled_means(group, SCORES, unit)
+        dict(zip(by, labels, strict=True)) | pooled_means(group, list(SCORING.metrics), unit)
         for labels, group in scores.groupby(by, sort=False)
     )
     for point in ("mean", "mode"):

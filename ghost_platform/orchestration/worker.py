@@ -4,7 +4,11 @@ import os
 
 from dagster_celery.app import app
 
-from ghost_platform.orchestration.instance import BROKER_VARIABLE, name_postgres_driver
+from ghost_platform.orchestration.runtime.instance import (
+    BROKER_OPTIONS,
+    BROKER_VARIABLE,
+    name_postgres_driver,
+)
 
 name_postgres_driver()
 app.conf.update(
@@ -14,4 +18,5 @@ app.conf.update(
     worker_concurrency=1,
     worker_prefetch_multiplier=1,
     task_acks_late=True,
+    **BROKER_OPTIONS,
 )

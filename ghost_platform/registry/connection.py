@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
@@ -31,24 +31,31 @@ for _name, _value in {
     os.environ.setdefault(_name, _value)
 
 _DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
+# The experiment is last, since it is by its path that a move is noticed.
 _PATH_COLUMNS = (
-    ("experiments", "artifact_location"),
-    ("runs", "artifact_uri"),
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
+    ("runs", "artifact_uri"),
+    ("experiments", "artifact_location"),
 )
 
 
 class Connection:
-    """The store at `MLFLOW_TRACKING_URI`, or else (and always, if `local`) SQLite in `folder`."""
+    """The stores at `MLFLOW_TRACKING_URI` and `MLFLOW_REGISTRY_URI`, or else SQLite in `folder`.
+
+    With `local`, it is always the latter.
+    """
 
     def __init__(self, folder: Path, local: bool = False) -> None:
         self.folder = Path(folder).resolve()
         self.artifact_root = self.folder / "artifacts"
         self.database = self.folder / "mlflow.db"
         own_uri = _sqlite_uri(self.database)
-        self.tracking_uri = own_uri if local else os.environ.get("MLFLOW_TRACKING_URI") or own_uri
-        self.is_own = self.tracking_uri == own_uri
+        named = {} if local else os.environ
+        self.tracking_uri = named.get("MLFLOW_TRACKING_URI") or own_uri
+        self.registry_uri = named.get("MLFLOW_REGISTRY_URI") or self.tracking_uri
+        self._own_uri = own_uri
+        self.is_own = self.tracking_uri == self.registry_uri == own_uri
         self.is_database = self.tracking_uri.startswith(_DATABASES)
         # Reentrant within a thread; the system releases it when its holder is killed.
         self._lock = FileLock(self.folder / "registry.lock")
@@ -60,8 +67,8 @@ class Connection:
 
     @property
     def address(self) -> str:
-        """The tracking URI without its user and password, fit to show."""
-        return re.sub(r"(?<=://)[^/]*@", "", self.tracking_uri)
+        """Where the models are, fit to show."""
+        return without_password(self.registry_uri)
 
     @contextmanager
     def reading(self) -> Iterator["MlflowClient"]:
@@ -73,8 +80,11 @@ class Connection:
             self._client = self._client or self._open()
             yield self._client
         except (MlflowException, SQLAlchemyError) as error:
-            cause = str(error).replace(self.tracking_uri, self.address).partition("\n")[0]
-            raise GhostError(f"The MLflow store at {self.address} failed: {cause}") from error
+            cause = without_password(str(error)).partition("\n")[0]
+            stores = " or ".join(
+                {without_password(uri): "" for uri in (self.tracking_uri, self.registry_uri)}
+            )
+            raise GhostError(f"The MLflow store at {stores} failed: {cause}") from error
 
     @contextmanager
     def writing(self) -> Iterator["MlflowClient"]:
@@ -88,7 +98,9 @@ class Connection:
             if experiment is None:
                 # The random part lets a moved warehouse tell its own experiments from others in the database.
                 location = (self.artifact_root / f"{name}-{uuid4().hex[:8]}").as_uri()
-                return client.create_experiment(name, location if self.is_database else None)
+                # Without the tag, the UI opens it on its pages for language models.
+                tags = {"mlflow.experimentKind": "custom_model_development"}
+                return client.create_experiment(name, location if self.is_database else None, tags)
             if experiment.lifecycle_stage == "deleted":
                 client.restore_experiment(experiment.experiment_id)
             return experiment.experiment_id
@@ -96,31 +108,19 @@ class Connection:
     def _open(self) -> "MlflowClient":
         from mlflow import MlflowClient
 
-        if self.is_own and self.exists:
-            client = MlflowClient(self.tracking_uri, self.tracking_uri)
-        elif self.is_database:
-            if not self.tracking_uri.startswith("sqlite"):
-                self._check_database()
-            # MLflow creates its tables on first use, and two processes that do so at once crash.
-            with self._lock:
-                if not self.exists:
-                    self._create_database()
-                client = MlflowClient(self.tracking_uri, self.tracking_uri)
-        else:
-            return MlflowClient(self.tracking_uri, self.tracking_uri)
-        self._follow_move(client)
+        uris = self.tracking_uri, self.registry_uri
+        for uri in set(uris):
+            if uri.startswith(_DATABASES) and not uri.startswith("sqlite"):
+                _check_database(uri)
+        # MLflow creates its tables on first use, and two processes that do so at once crash.
+        may_create = any(uri.startswith(_DATABASES) for uri in uris) and not (self.is_own and self.exists)
+        with self._lock if may_create else nullcontext():
+            if self._own_uri in uris and not self.database.exists():
+                self._create_database()
+            client = MlflowClient(*uris)
+        if self.is_database:
+            self._follow_move(client)
         return client
-
-    def _check_database(self) -> None:
-        """Fail at once where the database is down: MLflow would retry for minutes."""
-        import sqlalchemy as sql
-
-        try:
-            sql.create_engine(self.tracking_uri, poolclass=sql.NullPool).connect().close()
-        except ModuleNotFoundError as error:
-            raise GhostError(
-                f"{self.address} needs the driver {error.name}. The `cluster` extra installs PostgreSQL's."
-            ) from error
 
     def _create_database(self) -> None:
         """MLflow's migrations cannot resume after a kill, so they run on a scratch file."""
@@ -142,16 +142,37 @@ class Connection:
                 continue
             here = self.artifact_root / before.name
             # A copy of a warehouse must not take a shared database away from the original.
-            if before == here or not (here.is_dir() and (self.is_own or not before.exists())):
+            is_ours = self.tracking_uri == self._own_uri and before.parent.name == self.artifact_root.name
+            if before == here or not (is_ours or (here.is_dir() and not before.exists())):
                 continue
-            with sql.create_engine(self.tracking_uri, poolclass=sql.NullPool).begin() as transaction:
-                for table, name in _PATH_COLUMNS:
-                    column = sql.column(name, sql.String)
-                    transaction.execute(
-                        sql.update(sql.table(table, column))
-                        .where(column.startswith(old, autoescape=True))
-                        .values({name: sql.func.replace(column, old, here.as_uri())})
-                    )
+            for table, name in _PATH_COLUMNS:
+                uri, column = (
+                    self.registry_uri if table == "model_versions" else self.tracking_uri,
+                    sql.column(name, sql.String),
+                )
+                if uri.startswith(_DATABASES):
+                    with sql.create_engine(uri, poolclass=sql.NullPool).begin() as transaction:
+                        transaction.execute(
+                            sql.update(sql.table(table, column))
+                            .where(column.startswith(old, autoescape=True))
+                            .values({name: sql.func.replace(column, old, here.as_uri())})
+                        )
+
+
+def _check_database(uri: str) -> None:
+    """Fail at once where the database is down: MLflow would retry for minutes."""
+    import sqlalchemy as sql
+
+    try:
+        sql.create_engine(uri, poolclass=sql.NullPool).connect().close()
+    except ModuleNotFoundError as error:
+        raise GhostError(
+            f"{without_password(uri)} needs the driver {error.name}. The `cluster` extra has PostgreSQL's."
+        ) from error
+
+
+def without_password(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
 
 
 def local_path(uri: str) -> Path | None:

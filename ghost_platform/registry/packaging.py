@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ghost_platform.registry.records import Serving
+from ghost_platform.training.recipe import Serving
 
 if TYPE_CHECKING:
     from mlflow.models import ModelSignature

@@ -4,16 +4,15 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from ghost_platform.training.recipe import Serving
 
 CHAMPION, CHALLENGER = "champion", "challenger"
-# Given the champion's artifact folder and some weeks, its scores there, shaped like `Evidence.scores`.
-ChampionScorer = Callable[[Path, list[Any]], pd.DataFrame]
+# Given a model's artifact folder and some weeks, its scores there, shaped like `Evidence.scores`.
+Scorer = Callable[[Path, list[str]], pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -25,33 +24,18 @@ class RunRecord:
     metrics: Mapping[str, float] = field(default_factory=dict)
     weekly: pd.DataFrame | None = None
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    figures: Mapping[str, "Figure | bytes"] = field(default_factory=dict)
+    figures: Mapping[str, bytes] = field(default_factory=dict)
     card: str = ""
     tags: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Serving:
-    """How a model answers requests.
-
-    `loader` is "module:function". The function takes the artifact folder and returns
-    `answer(rows, **params) -> DataFrame`, which raises InputError for a bad request. `outputs` gives each
-    column's array dimensions: 0 for a number. Arrays may be left out of an answer.
-    """
-
-    loader: str
-    inputs: Sequence[str]
-    outputs: Mapping[str, int]
-    params: Mapping[str, bool | float | str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Evidence:
     """What promotion is decided on.
 
-    `scores` holds out-of-fold means: week, block, rows, log_loss, cover_90. A block, such as a game, is the
-    unit whose scatter measures noise. A baseline's gap is its log loss minus the model's, on the same rows.
-    `support` names where the density lives, if that can vary: log losses on two supports do not compare.
+    `scores` holds out-of-fold means: week, block, rows, log_loss and, for a density, cover_90. A block,
+    such as a game, is the unit whose scatter measures noise. A baseline's gap is its log loss minus the
+    model's, on the same rows. `support` is that of `Recipe.support`.
     """
 
     scores: pd.DataFrame
@@ -63,10 +47,14 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A saved model to register under `name`. `key` changes whenever its data, code or settings do."""
+    """A saved model to register under `name`.
+
+    `key` changes whenever its data, code or settings do, and `fit` only when the model itself does.
+    """
 
     name: str
     key: str
+    fit: str
     folder: Path
     serving: Serving
     run: RunRecord
@@ -81,12 +69,18 @@ class Gate:
     detail: str
     figures: dict[str, float] = field(default_factory=dict)
 
+    def __str__(self) -> str:
+        return f"{'Passed' if self.passed else 'MISSED'} {self.name}: {self.detail}"
+
 
 @dataclass(frozen=True)
 class Decision:
+    """`best` is an earlier champion that this one did not beat, and that later ones must still match."""
+
     promoted: bool
     summary: str
     gates: tuple[Gate, ...]
+    best: int | None = None
 
     @property
     def warnings(self) -> list[str]:
@@ -99,12 +93,12 @@ class Decision:
     @classmethod
     def from_json(cls, text: str) -> Self:
         stored = json.loads(text)
-        return cls(stored["promoted"], stored["summary"], tuple(Gate(**gate) for gate in stored["gates"]))
+        return cls(**stored | {"gates": tuple(Gate(**gate) for gate in stored["gates"])})
 
 
 @dataclass(frozen=True)
 class Version:
-    """One registered version. `replaced` is the champion that it took over from, if it ever did."""
+    """One registered version. `replaced` is, for the champion, the one that a rollback returns to."""
 
     name: str
     number: int
@@ -118,6 +112,7 @@ class Version:
     decision: Decision | None
     replaced: int | None
     support: str = ""
+    fit: str = ""
 
     @property
     def uri(self) -> str:

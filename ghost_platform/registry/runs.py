@@ -4,7 +4,7 @@ import hashlib
 import math
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,9 @@ from ghost_platform.registry.records import RunRecord
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import RunInfo
+
+WEEKLY_SCORES = "weekly_scores.csv"
+_DATA_PARAMETERS = ("data_version", "training_rows", "training_weeks", "folds", "held_out")
 
 
 def log_run(
@@ -25,7 +28,7 @@ def log_run(
     """The finished run for `key`. `add_files` may put more artifacts in the folder that it is given."""
     from mlflow.entities import Metric, Param
 
-    digest = hashlib.sha256(f"{record.name}\n{key}".encode()).hexdigest()
+    digest = hashlib.sha256(key.encode()).hexdigest()
     for run in client.search_runs([experiment_id], f"tags.run_key = '{digest}'"):
         if run.info.status == "FINISHED":
             return run.info
@@ -42,9 +45,7 @@ def log_run(
     params = [Param(name, str(value)) for name, value in record.params.items()]
 
     with tempfile.TemporaryDirectory() as scratch:
-        _write_files(record, Path(scratch))
-        if add_files:
-            add_files(Path(scratch))
+        write_files(record, Path(scratch), add_files)
         tags = {**record.tags, "run_key": digest}
         info = client.create_run(experiment_id, tags=tags, run_name=record.name).info
         client.log_batch(info.run_id, metrics, params, synchronous=True)
@@ -53,15 +54,27 @@ def log_run(
     return info
 
 
-def _write_files(record: RunRecord, folder: Path) -> None:
+def write_files(record: RunRecord, folder: Path, add_files: Callable[[Path], None] | None) -> None:
     if record.card:
         (folder / "model_card.md").write_text(record.card, "utf-8")
     if record.weekly is not None:
-        record.weekly.to_csv(folder / "weekly_scores.csv")
+        record.weekly.to_csv(folder / WEEKLY_SCORES)
     for name, table in record.tables.items():
         table.to_csv(folder / name, index=False)
-    for name, figure in record.figures.items():
-        if isinstance(figure, bytes):
-            (folder / name).write_bytes(figure)
-        else:
-            figure.savefig(folder / name)
+    for name, image in record.figures.items():
+        (folder / name).write_bytes(image)
+    if add_files:
+        add_files(folder)
+
+
+def what_changed(before: Mapping[str, str], after: Mapping[str, str]) -> str:
+    """A few words on how two versions' parameters differ."""
+    if not before:
+        return "first fit"
+    changed = [name for name in after if name in before and before[name] != after[name]]
+    words = [f"{name} {after[name]:.20}" for name in changed if name not in _DATA_PARAMETERS]
+    if "training_weeks" in changed:
+        words.insert(0, f"{int(after['training_weeks']) - int(before['training_weeks']):+} week(s)")
+    elif "data_version" in changed and not words:
+        words = ["changed data"]
+    return ", ".join(words[:3]) or "new code"

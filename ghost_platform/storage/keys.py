@@ -1,12 +1,9 @@
-"""Keys that name a piece of work by what it is made from: content, code and settings."""
+"""Keys that name a piece of work by what it is made from: content and settings."""
 
 import hashlib
 import json
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
-
-PACKAGE = Path(__file__).parents[1]
 
 
 def digest(*inputs: object) -> str:
@@ -23,14 +20,14 @@ def content_key(files: Iterable[Path]) -> str:
     return digest(hashes)
 
 
+def folder_key(folder: Path) -> str:
+    """A key for the files under a folder, less what Python and file browsers leave there."""
+    files = (path for path in folder.rglob("[!.]*") if path.is_file() and "__pycache__" not in path.parts)
+    return content_key(files)
+
+
 def listing_key(files: Iterable[Path]) -> str:
     """A key that changes whenever one of the files is written to, found without reading them."""
     states = [(str(path), path.stat()) for path in sorted(files)]
     # Copying tools can keep the size and the modification time, but not the change time.
     return digest([(name, state.st_size, state.st_mtime_ns, state.st_ctime_ns) for name, state in states])
-
-
-@cache
-def code_version(*packages: str) -> str:
-    """A key for the source of some of this project's packages, such as "providers"."""
-    return content_key(path for package in packages for path in (PACKAGE / package).rglob("*.py"))

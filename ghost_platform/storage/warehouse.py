@@ -4,26 +4,56 @@ Nothing in it is ever changed in place, so any number of runs and readers can sh
 leaves only whole files.
 """
 
-import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+from uuid import uuid4
 
 import pandas as pd
 from filelock import FileLock
+from pydantic import BaseModel, ValidationError
 
 from ghost_platform.errors import InputError
 from ghost_platform.storage import files
 from ghost_platform.storage.keys import digest
-from ghost_platform.storage.tables import Stamp, Table, read_part, read_stamp, write_part
+from ghost_platform.storage.tables import N, Notes, Stamp, Table, read_part, read_stamp, write_part
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "warehouse.json"
 DEMO_FOLDER = "demo"
+SET_ASIDE = "set-aside"
 WHOLE = "all"
 """The one part of a table that is not split."""
+
+Draft = tuple[Table, pd.DataFrame, Notes]
+Settings = TypeVar("Settings", bound=BaseModel)
+
+
+class Manifest(BaseModel):
+    """What a warehouse is, and what people have decided for it.
+
+    Attributes:
+        id: Tells its models from another warehouse's, in a registry that both use.
+        predates_ids: Whether it may have registered models that carry no id.
+        accepted: By table of rows, the content of each week that a person has let into training.
+        removed: The content of each match that a person took out, so that its files do not bring it back.
+    """
+
+    format_version: int
+    id: str = ""
+    predates_ids: bool = False
+    league: str = ""
+    simulated: bool | None = None
+    settings: dict[str, dict[str, Any]] = {}
+    settings_asked_at: dict[str, float] = {}
+    accepted: dict[str, dict[str, str]] = {}
+    removed: dict[str, str] = {}
+    mlflow_port: int = 5000
 
 
 class Warehouse:
@@ -35,14 +65,20 @@ class Warehouse:
         self.staging = self.root / "staging"
         self.mlflow = self.root / "mlflow"
         self.reports = self.root / "reports"
-        if (version := self._manifest()["format_version"]) > FORMAT_VERSION:
+        if re.search(r"\?|%[0-9A-Fa-f]{2}", str(self.root)):
+            # Dagster puts the path into a URL as it is, and would write to another place.
+            raise InputError(
+                f"{self.root} cannot be a warehouse: its path has a ?, or a % before two hex digits, which "
+                "Dagster's database misreads. Rename the folder."
+            )
+        if (version := self.manifest.format_version) > FORMAT_VERSION:
             raise InputError(
                 f"{self.root} is a warehouse of format {version}, and this release reads format "
                 f"{FORMAT_VERSION}. Upgrade ghost-platform."
             )
         self.staging.mkdir(parents=True, exist_ok=True)
         if not (self.root / MANIFEST).exists():
-            with self._editing_manifest():
+            with self.editing():
                 pass
 
     @classmethod
@@ -56,7 +92,7 @@ class Warehouse:
 
     def lock(self, name: str) -> FileLock:
         """A lock between processes, which its holder may take again, and which is released if it dies."""
-        return FileLock(self.root / "locks" / _file_name(name), is_singleton=True)
+        return FileLock(self.root / "locks" / file_name(name), is_singleton=True)
 
     def staged(self, target: Path) -> AbstractContextManager[Path]:
         """A path to write a file or a new folder at; it is renamed to `target` once the block has ended."""
@@ -68,18 +104,23 @@ class Warehouse:
         with self.staged(target) as draft:
             yield draft
             _key_file(target).unlink(missing_ok=True)
+        self.note_key(target, key)
+
+    def note_key(self, target: Path, key: str) -> None:
         _key_file(target).write_text(key, encoding="utf-8")
 
     def is_built(self, target: Path, key: str) -> bool:
-        return target.exists() and _key_file(target).exists() and _key_file(target).read_text() == key
+        return (
+            target.exists() and _key_file(target).exists() and _key_file(target).read_bytes() == key.encode()
+        )
 
-    def publish(self, table: Table, part: str, rows: pd.DataFrame, /, key: str, **notes: Any) -> None:
-        """Validate `rows`, then make them the table's `part` in one step. `notes` go into its stamp."""
-        self.publish_together(part, key, [(table, rows, notes)])
-
-    def publish_together(
-        self, part: str, key: str, drafts: Sequence[tuple[Table, pd.DataFrame, dict[str, Any]]]
+    def publish(
+        self, table: Table[N], part: str, rows: pd.DataFrame, key: str, notes: N | None = None
     ) -> None:
+        """Validate `rows`, then make them the table's `part` in one step."""
+        self.publish_together(part, key, [(table, rows, notes or table.notes())])
+
+    def publish_together(self, part: str, key: str, drafts: Sequence[Draft]) -> None:
         """Publish one part of several tables, in order, once all have been validated and written."""
         with ExitStack() as stack:
             for table, rows, notes in reversed(drafts):
@@ -89,16 +130,20 @@ class Warehouse:
     def remove(self, table: Table, part: str) -> None:
         self.path(table, part).unlink(missing_ok=True)
 
+    def keep_only(self, table: Table, parts: Iterable[str]) -> None:
+        for part in set(self.stamps(table)) - set(parts):
+            self.remove(table, part)
+
     def path(self, table: Table, part: str) -> Path:
-        return self.tables / table.name / f"{_file_name(part)}.parquet"
+        return self.tables / table.name / f"{file_name(part)}.parquet"
 
-    def stamp(self, table: Table, part: str = WHOLE) -> Stamp | None:
-        return read_stamp(self.path(table, part))
+    def stamp(self, table: Table[N], part: str = WHOLE) -> Stamp[N] | None:
+        return read_stamp(self.path(table, part), table.notes)
 
-    def stamps(self, table: Table) -> dict[str, Stamp]:
+    def stamps(self, table: Table[N]) -> dict[str, Stamp[N]]:
         """The stamp of every published part, in order of part."""
-        found = filter(None, map(read_stamp, (self.tables / table.name).glob("*.parquet")))
-        return {stamp.part: stamp for stamp in sorted(found, key=lambda stamp: stamp.part)}
+        found = (_own_stamp(path, table.notes) for path in (self.tables / table.name).glob("*.parquet"))
+        return {stamp.part: stamp for stamp in sorted(filter(None, found), key=lambda stamp: stamp.part)}
 
     def is_current(self, table: Table, part: str, key: str) -> bool:
         stamp = self.stamp(table, part)
@@ -109,15 +154,40 @@ class Warehouse:
     ) -> pd.DataFrame:
         """The rows of some parts, or of all. With no parts, an empty table."""
         parts = self.stamps(table) if parts is None else parts
-        pieces = [read_part(self.path(table, part), columns)[1] for part in parts]
+        pieces = [read_part(self.path(table, part), Notes, columns)[1] for part in parts]
         if not pieces:
             return pd.DataFrame(columns=columns or list(table.columns))
         return pd.concat(pieces, ignore_index=True)
 
+    def prepare(self) -> list[str]:
+        """Make ready for a run: take this release's format, and clear `tables` of damaged and stray files.
+
+        Returns:
+            What was set aside, in words.
+        """
+        if self.manifest.format_version < FORMAT_VERSION:
+            with self.editing() as manifest:
+                manifest.format_version, manifest.id = FORMAT_VERSION, manifest.id or uuid4().hex
+                manifest.predates_ids = True
+        files.remove_abandoned(self.staging)
+        with self.lock(SET_ASIDE):
+            return [
+                f"{path} is damaged, or is not one of the table's own files. "
+                f"It is now {path.replace(self.aside(path))}."
+                for path in sorted(self.tables.glob("*/*.parquet"))
+                if not _own_stamp(path, Notes) and path.exists()
+            ]
+
+    def aside(self, path: Path) -> Path:
+        """A place to move or copy one of its files to, where no run reads or deletes it."""
+        target = self.root / SET_ASIDE / f"{datetime.now(UTC):%Y%m%d-%H%M%S}" / path.relative_to(self.root)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return target
+
     @property
     def simulated(self) -> bool | None:
         """Whether the data here is simulated; None until there is some."""
-        return self._manifest().get("simulated")
+        return self.manifest.simulated
 
     @property
     def is_demo(self) -> bool:
@@ -127,8 +197,8 @@ class Warehouse:
     def admit(self, simulated: bool) -> None:
         """Refuse data of the other kind: the first to arrive makes a warehouse real or simulated for good."""
         if self.simulated is None:
-            with self._editing_manifest() as manifest:
-                manifest.setdefault("simulated", simulated)
+            with self.editing() as manifest:
+                manifest.simulated = simulated if manifest.simulated is None else manifest.simulated
         if self.simulated != simulated:
             offered, held = ("simulated", "real") if simulated else ("real", "simulated")
             raise InputError(
@@ -136,36 +206,60 @@ class Warehouse:
                 "choose another --warehouse."
             )
 
-    def remember(self, name: str, settings: dict[str, Any]) -> None:
-        """Keep a run's settings, for the runs that no one starts by hand."""
-        if self.recall(name) != settings:
-            with self._editing_manifest() as manifest:
-                manifest.setdefault("settings", {})[name] = settings
+    def remember(
+        self, name: str, model: type[BaseModel], changes: Mapping[str, Any], asked_at: float | None = None
+    ) -> None:
+        """Change some of the settings kept under `name`, unless someone has asked for others since."""
+        asked_at = asked_at or time.time()
+        with self.editing() as manifest:
+            if changes and asked_at > manifest.settings_asked_at.get(name, 0):
+                try:
+                    settings = model(**{**self.recall(name, model).model_dump(), **changes})
+                except ValidationError as error:
+                    problem = error.errors()[0]
+                    raise InputError(
+                        f"{problem['loc'][0]} is {problem['input']}: {problem['msg']}."
+                    ) from error
+                manifest.settings[name] = settings.model_dump(mode="json", exclude_defaults=True)
+                manifest.settings_asked_at[name] = asked_at
 
-    def recall(self, name: str) -> dict[str, Any]:
-        return self._manifest().get("settings", {}).get(name, {})
+    def recall(self, name: str, model: type[Settings]) -> Settings:
+        """The settings kept under `name`, less any that this release no longer has."""
+        kept = self.manifest.settings.get(name, {})
+        return model(**{key: value for key, value in kept.items() if key in model.model_fields})
 
-    def _manifest(self) -> dict[str, Any]:
+    @property
+    def manifest(self) -> Manifest:
         path = self.root / MANIFEST
         try:
-            return json.loads(path.read_bytes())
+            return Manifest.model_validate_json(path.read_bytes())
         except FileNotFoundError:
-            return {"format_version": FORMAT_VERSION}
+            return Manifest(format_version=FORMAT_VERSION, id=uuid4().hex)
         except ValueError as error:
-            raise InputError(f"{path} is not valid JSON: {error}") from error
+            raise InputError(
+                f"{path} is damaged. Restore it, or delete it and give your settings again."
+            ) from error
 
     @contextmanager
-    def _editing_manifest(self) -> Iterator[dict[str, Any]]:
+    def editing(self) -> Iterator[Manifest]:
+        """The manifest, which is written back if the block ends well."""
         with self.lock(MANIFEST), self.staged(self.root / MANIFEST) as draft:
-            manifest = self._manifest()
+            manifest = self.manifest
             yield manifest
-            draft.write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+            draft.write_text(manifest.model_dump_json(indent=2, exclude_defaults=True), encoding="utf-8")
+
+
+def _own_stamp(path: Path, notes: type[N]) -> Stamp[N] | None:
+    """None for a copy of a part under another name, too."""
+    stamp = read_stamp(path, notes)
+    return stamp if stamp and path.stem == file_name(stamp.part) else None
 
 
 def _key_file(target: Path) -> Path:
     return target.with_name(f".{target.name}.key")
 
 
-def _file_name(name: str) -> str:
+@cache
+def file_name(name: str) -> str:
     # Names come from users' files. The key keeps apart those that differ only in case or punctuation.
     return f"{re.sub(r'[^A-Za-z0-9-]', '_', name)[:48]}-{digest(name)[:8]}"

@@ -1,6 +1,7 @@
 """Ids such as `home` and `home_1` mean another club, and another person, in each match."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import pandas as pd
@@ -44,6 +45,12 @@ def name_clubs(match: Match) -> Match:
             return f"{clubs.get(found[1].lower()) or team_id(found[1])}_{found[2]}"
         return re.sub(r"(?<=^unnamed keeper of ).*", lambda team: team_id(team[0]), player)
 
+    return rename_ids(match, team_id, player_id)
+
+
+def rename_ids(match: Match, team_id: Callable[[str], str], player_id: Callable[[str], str]) -> Match:
+    info = match.info
+
     def renamed(table: pd.DataFrame) -> pd.DataFrame:
         changed = {}
         for name in table.columns.intersection([*_TEAM_COLUMNS, *_PLAYER_COLUMNS]):
@@ -64,7 +71,7 @@ def name_clubs(match: Match) -> Match:
             player_names={player_id(player): name for player, name in info.player_names.items()},
             goalkeeper_ids=tuple(map(player_id, info.goalkeeper_ids)),
         ),
-        frames=renamed(frames),
+        frames=renamed(match.frames),
         events=None if match.events is None else renamed(match.events),
         ends=renamed(match.ends),
     )

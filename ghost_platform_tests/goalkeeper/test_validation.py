@@ -5,21 +5,26 @@ from scipy.stats import gaussian_kde
 
 from ghost_platform.goalkeeper.densities import Grid
 from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.goalkeeper.pipeline_settings import KeeperSettings
+from ghost_platform.goalkeeper.recipe import GHOST
 from ghost_platform.goalkeeper.rows.features import keeper_features
-from ghost_platform.goalkeeper.settings import GhostGkSettings
-from ghost_platform.goalkeeper.validation import scoring as validation
 from ghost_platform.goalkeeper.validation.baselines import Baselines, _count_shared, _weighted_kde
-from ghost_platform.goalkeeper.validation.cv_tables import (
-    CvScores,
-    CvSummary,
-    baseline_gaps,
-    headline,
-    summarise_scores,
-)
-from ghost_platform.goalkeeper.validation.scoring import keeper_folds, latest_fold, validate_fold
+from ghost_platform.goalkeeper.validation.scoring import SCORING
 from ghost_platform.simulation.soccer import simulate_season
 
-SETTINGS = GhostGkSettings.quick()
+SETTINGS = KeeperSettings.quick()
+
+
+def keeper_folds(rows):
+    return GHOST.folds(rows, SETTINGS)["default"]
+
+
+def latest_fold(rows):
+    return GHOST.folds(rows, SETTINGS.model_copy(update={"max_rows": 1}))["full"][0]
+
+
+def validate_fold(rows, fold, settings, folder):
+    return GHOST.validate(rows, fold, settings, "default", folder)
 
 
 @pytest.fixture(scope="module")
@@ -43,15 +48,15 @@ def test_the_scores_are_those_of_the_saved_model_on_the_held_out_week(rows, vali
     week = rows.query("match_week == 'W2' and excluded.isna()")
     errors = np.hypot(*(model.predict(week) - week[["gk_x", "gk_y"]].to_numpy()).T)
 
-    CvScores.validate(scores)
-    CvSummary.validate(summarise_scores(scores))
+    GHOST.scores_table.validate(scores)
+    GHOST.summary_table.validate(SCORING.summarise(scores))
     assert model.metadata["training_weeks"] == ["W0", "W1"]
-    assert headline(scores, "default")["error_m"] == pytest.approx(errors.mean())
+    assert SCORING.headline(scores)["error_m"] == pytest.approx(errors.mean())
     assert scores.groupby("method").rows.sum().tolist() == [len(week)] * 5
 
 
 def test_the_ghost_beats_the_baselines_that_ignore_the_game(validated):
-    gaps = baseline_gaps(validated[0])
+    gaps = SCORING.baseline_gaps(validated[0])
 
     assert set(gaps) == {"unconditional", "geometric", "fixed_gaussian", "shared_leaves"}
     assert gaps["unconditional"] > max(1, gaps["geometric"] + 0.5, gaps["fixed_gaussian"] + 0.5)
@@ -71,10 +76,10 @@ def test_held_out_keepers_touch_no_fit_and_samples_compare_like_with_like(
         KeeperModel.load(tmp_path / "moved").predict(rows[:9]), model.predict(rows[:9])
     )
 
-    monkeypatch.setattr(validation, "BASELINE_SCORED_ROWS", 100)
-    summary = summarise_scores(validate_fold(rows, fold, SETTINGS, tmp_path / "sampled"))
+    monkeypatch.setattr(type(GHOST), "baseline_rows", (12_000, 100))
+    summary = SCORING.summarise(validate_fold(rows, fold, SETTINGS, tmp_path / "sampled"))
     counts = summary.query("breakdown == 'overall'").set_index("method").rows
-    assert counts.pop("ghost") == headline(scores, "default")["rows"]
+    assert counts.pop("ghost") == SCORING.headline(scores)["rows"]
     assert counts.tolist() == [100] * 5
 
 

@@ -16,7 +16,7 @@ from ghost_platform.nfl.features import GHOST_FEATURES, YAC_FEATURES
 from ghost_platform.nfl.models import FIELD_X, FIELD_Y, GhostModel, YacModel, load_model
 from ghost_platform.nfl.settings import NflSettings
 from ghost_platform.nfl.trajectories import Trajectories
-from ghost_platform.nfl.validation import season_folds, value_week
+from ghost_platform.nfl.validation import season_folds
 from ghost_platform.nfl.valuation import value_catches
 
 SETTINGS = NflSettings(n_trees=25, draws=16)
@@ -142,7 +142,8 @@ def test_delta_averages_zero_when_defenders_are_drawn_from_the_ghost(models, uns
 
 def test_a_weeks_own_outcomes_never_reach_its_values(catches, values):
     altered = catches.assign(yac=catches["yac"].mask(catches["week"] == 2, 30.0))
-    same, other = (value_week(altered, week, SETTINGS).values["delta"] for week in (2, 3))
+    again = value_season(altered, SETTINGS)
+    same, other = (again.loc[again["week"] == week, "delta"] for week in (2, 3))
     assert same.tolist() == values.loc[same.index, "delta"].tolist()
     assert (other != values.loc[other.index, "delta"]).all()
 

@@ -14,13 +14,16 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import dagster as dg
 import numpy as np
 import pandas as pd
 from click.testing import CliRunner
 
 from ghost_platform.cli import main
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.orchestration.keeper_tables import FEATURES
+from ghost_platform.goalkeeper.rows.tables import FEATURES
+from ghost_platform.orchestration.definitions import build_definitions
+from ghost_platform.orchestration.runtime.instance import open_instance
 from ghost_platform.registry.store import Registry
 from ghost_platform.simulation.soccer import write_season
 from ghost_platform.storage.catalog import connect
@@ -35,7 +38,7 @@ PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(
     [
         __name__,
-        "ghost_platform.orchestration.keeper_run",
+        "ghost_platform.orchestration.runtime.runner",
         "ghost_platform.reports.goalkeeper.page",
         "mlflow.pyfunc",
         "mlflow.store.model_registry.sqlalchemy_store",
@@ -68,6 +71,47 @@ def run(data, warehouse, *options, status=0):
 
 def ingest(data, warehouse, status=0):
     return run(data, warehouse, "--weeks", "2000-W01..2100-W01", status=status)
+
+
+def tick(warehouse, name, cursor=None, **definitions):
+    """One evaluation of a sensor or a schedule, as the daemon makes it."""
+    definitions = build_definitions(Warehouse(warehouse), **definitions)
+    with open_instance(Warehouse(warehouse)) as instance:
+        arguments = {"instance": instance, "repository_def": definitions.get_repository_def()}
+        arguments["resources"] = {"warehouse": Warehouse(warehouse)}
+        if name.endswith("arrival"):
+            context = dg.build_sensor_context(cursor=cursor, instance_ref=instance.get_ref(), **arguments)
+            return definitions.resolve_sensor_def(name).evaluate_tick(context)
+        return definitions.resolve_schedule_def(name).evaluate_tick(dg.build_schedule_context(**arguments))
+
+
+def launch(warehouse, job, tags=None, config=None, **definitions):
+    """A run as the UI or the daemon launches it. `config` is by resource."""
+    run_config = {"resources": {name: {"config": values} for name, values in (config or {}).items()}}
+    run_config["loggers"] = {"console": {"config": {"log_level": "CRITICAL"}}}
+    job = build_definitions(Warehouse(warehouse), **definitions).resolve_job_def(job)
+    with open_instance(Warehouse(warehouse)) as instance:
+        return job.execute_in_process(run_config, instance, raise_on_error=False, tags=tags)
+
+
+def follow_sensor(warehouse, name="match_arrival"):
+    """Launch what the sensor asks for once the folder is quiet. Gives the requests."""
+    requests = tick(warehouse, name, tick(warehouse, name).cursor).run_requests
+    for request in requests:
+        launch(warehouse, request.job_name, request.tags)
+    return requests
+
+
+def versions(warehouse):
+    return [len(Registry(warehouse / "mlflow").versions(name)) for name in NAMES]
+
+
+def damage(path):
+    """Zero the middle of a file. Gives its bytes as they were."""
+    whole = path.read_bytes()
+    third = len(whole) // 3
+    path.write_bytes(whole[:third] + bytes(third) + whole[2 * third :])
+    return whole
 
 
 def query(warehouse, text):

@@ -12,13 +12,14 @@ import pandas as pd
 import pytest
 
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.orchestration.definitions import build_definitions
-from ghost_platform.orchestration.instance import UNDER_WAY, open_instance
-from ghost_platform.orchestration.keeper_jobs import watch, watched_folder
-from ghost_platform.orchestration.keeper_study import Study
+from ghost_platform.goalkeeper.recipe import GHOST
+from ghost_platform.orchestration.factory.pipeline import Site
+from ghost_platform.orchestration.goalkeeper.pipeline import GOALKEEPER
+from ghost_platform.orchestration.runtime.instance import UNDER_WAY, open_instance
 from ghost_platform.registry.store import Registry
-from ghost_platform.storage.tables import read_part
+from ghost_platform.storage.tables import Notes, read_part
 from ghost_platform.storage.warehouse import Warehouse
+from ghost_platform.training.study import Study
 from ghost_platform_tests.orchestration.seasons import (
     NAMES,
     PROCESSES,
@@ -28,27 +29,14 @@ from ghost_platform_tests.orchestration.seasons import (
     file_states,
     ghost,
     ingest,
+    launch,
     query,
     run,
     run_until_killed,
     season,
+    tick,
+    versions,
 )
-
-
-def versions(warehouse):
-    return [len(Registry(warehouse / "mlflow").versions(name)) for name in NAMES]
-
-
-def tick(warehouse, name, cursor=None):
-    """One evaluation of the sensor or the schedule, as the daemon makes it."""
-    definitions = build_definitions(Warehouse(warehouse))
-    with open_instance(Warehouse(warehouse)) as instance:
-        arguments = {"instance": instance, "repository_def": definitions.get_repository_def()}
-        arguments["resources"] = {"warehouse": Warehouse(warehouse)}
-        if name == "match_arrival":
-            context = dg.build_sensor_context(cursor=cursor, instance_ref=instance.get_ref(), **arguments)
-            return definitions.resolve_sensor_def(name).evaluate_tick(context)
-        return definitions.resolve_schedule_def(name).evaluate_tick(dg.build_schedule_context(**arguments))
 
 
 def test_a_season_ends_in_champions_tables_and_a_report(trained):
@@ -65,14 +53,14 @@ def test_a_season_ends_in_champions_tables_and_a_report(trained):
 
 def test_no_week_is_graded_by_a_model_that_learned_it(trained):
     assert query(trained.warehouse, "select distinct in_sample from keeper_grades") == [(False,)]
-    study = Study.latest(Warehouse(trained.warehouse))
+    study = Study.latest(Warehouse(trained.warehouse), GHOST)
     assert study.fold_model("default-2024-W32").metadata["training_weeks"] == ["2024-W33"]
 
 
 def test_dagster_shows_the_run_with_each_weeks_own_counts(trained):
     with open_instance(Warehouse(trained.warehouse)) as instance:
         assert not instance.telemetry_enabled
-        assert [record.status for record in instance.get_runs()] == [dg.DagsterRunStatus.SUCCESS]
+        assert [record.status for record in instance.get_runs()] == [dg.DagsterRunStatus.SUCCESS] * 2
         shown = {
             asset: [
                 r.asset_materialization
@@ -106,25 +94,27 @@ def test_after_a_move_a_second_run_does_no_work_and_the_schedule_skips(copied):
 
 
 def test_a_run_keeps_the_earlier_settings_and_a_subfolder_does_not_move_the_sensor(copied):
-    warehouse = Warehouse(copied.warehouse)
-    watch(warehouse, copied.data)
+    ingest(copied.data, copied.warehouse)
+    site = Site(GOALKEEPER, Warehouse(copied.warehouse))
+    site.watch(site.folder.model_copy(update={"data_dir": str(copied.data)}))
     output = ghost("run", copied.data / "1001", "--warehouse", copied.warehouse, "--n-trees=3").output
     assert "--boosting-rounds 8" in output
     assert "--n-trees" not in output
     assert versions(copied.warehouse) == [1, 1]
-    assert watched_folder(warehouse) == str(copied.data)
+    assert site.folder.data_dir == str(copied.data)
 
 
 def test_the_sensor_waits_for_a_copy_then_asks_once_for_its_week_alone(copied, tmp_path):
-    ingest(copied.data, copied.warehouse)
-    watch(Warehouse(copied.warehouse), copied.data)
+    run(copied.data, copied.warehouse)
     cursor = None
 
     def asked():
         nonlocal cursor
         result = tick(copied.warehouse, "match_arrival", cursor)
         cursor = result.cursor
-        return [request.partition_key for request in result.run_requests]
+        for request in result.run_requests:
+            launch(copied.warehouse, request.job_name, request.tags)
+        return [request.tags.get("dagster/partition") for request in result.run_requests]
 
     assert [asked(), asked()] == [[], []]
     frames = shutil.copytree(season(tmp_path / "more", 3) / "3001", copied.data / "3001") / "frames.parquet"
@@ -134,12 +124,12 @@ def test_the_sensor_waits_for_a_copy_then_asks_once_for_its_week_alone(copied, t
     frames.write_bytes(whole)
     assert [asked(), asked(), asked()] == [[], ["2024-W34"], []]
     shutil.rmtree(copied.data / "1001")
-    assert [asked(), asked()] == [[], ["2024-W32"]]
-    ingest(copied.data, copied.warehouse)
+    assert [asked(), asked(), asked()] == [[], ["2024-W32"], []]
+    assert len(query(copied.warehouse, "from matches")) == 3
     assert len(tick(copied.warehouse, "goalkeeper_retraining").run_requests) == 1
 
 
-def test_a_week_that_drifts_is_warned_of_and_a_bad_one_does_not_stop_retraining(copied, tmp_path):
+def test_a_week_that_is_far_off_waits_for_a_person_and_a_bad_one_stops_nothing(copied, tmp_path):
     more = season(tmp_path / "more", weeks=4)
     for match in ("3001", "4001"):
         shutil.move(more / match, copied.data)
@@ -148,9 +138,18 @@ def test_a_week_that_drifts_is_warned_of_and_a_bad_one_does_not_stop_retraining(
     frames.to_parquet(copied.data / "3001" / "frames.parquet")
     frames.drop(columns="x").to_parquet(copied.data / "4001" / "frames.parquet")
 
-    output = run(copied.data, copied.warehouse, "--max-folds=2", "--max-rows=600", status=1).output
+    output = run(copied.data, copied.warehouse, status=1).output
     assert "Warning: 2024-W34: The champion's error" in output
+    assert "ghost accept 2024-W34" in output
     assert "4001" in output
+    assert versions(copied.warehouse) == [1, 1]
+    assert tick(copied.warehouse, "goalkeeper_retraining").skip_message
+
+    assert "not held" in ghost("accept", "2024-W33", "--warehouse", copied.warehouse, status=1).output
+    ghost("accept", "2024-W34", "--warehouse", copied.warehouse)
+    output = run(copied.data, copied.warehouse, "--max-folds=2", "--max-rows=600", status=1).output
+    assert "ghost accept" not in output
+    assert Registry(copied.warehouse / "mlflow").champion("ghost-gk-full").number == 1
     assert query(copied.warehouse, "select match_week, slipped from champion_drift") == [("2024-W34", True)]
     assert versions(copied.warehouse) == [2, 2]
     covered = "from cv_scores select variant, count(distinct fold), count(distinct match_week) group by 1"
@@ -176,14 +175,14 @@ def test_sql_gives_a_table_or_safe_csv_or_one_message(trained):
 def assert_whole(warehouse):
     """Every published table, registered version and finished fit can be read to its end."""
     for path in warehouse.glob("tables/*/*.parquet"):
-        stamp, rows = read_part(path)
+        stamp, rows = read_part(path, Notes)
         assert len(rows) == stamp.rows
     registry = Registry(warehouse / "mlflow")
     folders = [
         registry.fetch(version.uri) for name in registry.names() for version in registry.versions(name)
     ]
     fits = warehouse.glob("training/*/*/default*/")
-    for folder in folders + [fit if fit.name == "default" else fit / "model" for fit in fits]:
+    for folder in folders + [fit / "model" for fit in fits]:
         KeeperModel.load(folder)
     if (warehouse / "ghost.duckdb").exists():
         duckdb.connect(warehouse / "ghost.duckdb", read_only=True).close()
@@ -201,7 +200,8 @@ def clean_run(folder, start):
     """An undisturbed run: into a new warehouse, or of a correction and a new week into an old one."""
     data, clean = season(folder / "data", weeks=3 if start else 2), folder / "clean"
     if start:
-        shutil.copy(season(folder / "other", weeks=1, seed=1) / "1001" / "frames.parquet", data / "1001")
+        frames = pd.read_parquet(data / "1001" / "frames.parquet")
+        frames.assign(y=frames["y"] + 0.1).to_parquet(data / "1001" / "frames.parquet")
         shutil.copytree(start, clean)
     status, writes = killed_run(data, clean, fatal_write=0)
     assert status == 0

@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 
 from ghost_platform.goalkeeper.rows.features import keeper_features
-from ghost_platform.orchestration.instance import open_instance
-from ghost_platform.orchestration.keeper_tables import FEATURES
-from ghost_platform.orchestration.stored_matches import store_match, stored_match
+from ghost_platform.goalkeeper.rows.tables import FEATURES
+from ghost_platform.orchestration.runtime.instance import open_instance
+from ghost_platform.orchestration.soccer.stored import store_match, stored_match
+from ghost_platform.orchestration.soccer.tables import Origin
 from ghost_platform.providers.loading import load_match
+from ghost_platform.storage.tables import WeekNotes
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform_tests.orchestration.seasons import (
     PROCESSES,
@@ -34,7 +36,7 @@ def placed(warehouse):
 @pytest.mark.parametrize("place", ["aleague/1886347", "native/skillcorner", "native/sportec"])
 def test_a_real_match_comes_back_from_the_warehouse_unchanged(shared_data, tmp_path, place):
     match, warehouse = load_match(shared_data / place), Warehouse(tmp_path)
-    store_match(warehouse, match, "key", "2024-W48", {})
+    store_match(warehouse, match, "key", WeekNotes(week="2024-W48"), Origin())
     stored = stored_match(warehouse, match.info.match_id)
     assert stored.info == match.info
     pd.testing.assert_frame_equal(stored.frames, match.frames)
@@ -53,7 +55,7 @@ def test_corrected_moved_removed_and_late_matches_change_only_themselves(tmp_pat
     edit_facts(data / "2002", kickoff="2024-09-14T15:00:00Z")
     shutil.rmtree(data / "3001")
     (data / "3002" / "frames.parquet").touch()
-    ingest(data, warehouse)
+    run(data, warehouse, "--weeks", "2000-W01..2100-W01", "--prune")
 
     weeks = [("1001", "2024-W32"), ("2001", "2024-W33"), ("2002", "2024-W37"), ("3002", "2024-W34")]
     assert placed(warehouse) == weeks
@@ -62,11 +64,10 @@ def test_corrected_moved_removed_and_late_matches_change_only_themselves(tmp_pat
     corrected = keeper_features(load_match(data / "2001"), sample_hz=1)
     pd.testing.assert_frame_equal(Warehouse(warehouse).read(FEATURES, ["2001"])[corrected.columns], corrected)
 
-    # Dagster now lists the late week after W34, so its own range from W32 to W33 would be empty or wrong.
     shutil.move(tmp_path / "1002", data / "1002")
     shutil.rmtree(data / "2001")
     shutil.rmtree(data / "3002")
-    run(data, warehouse, "--weeks", "2024-W32..2024-W33")
+    run(data, warehouse, "--weeks", "2024-W32..2024-W33", "--prune")
     assert [match for match, _ in placed(warehouse)] == ["1001", "1002", "2002", "3002"]
 
 
@@ -82,13 +83,11 @@ def test_bad_matches_keep_their_earlier_data_and_stop_no_other(tmp_path):
 
     output = ingest(data, warehouse, status=1).output
     failures = [line for line in output.splitlines() if line.startswith("Failed:")]
-    assert sorted(
-        match for match in ("1001", "1002", "1003") for line in failures if f"/{match}/" in line
-    ) == [
+    assert [match for match in ("1001", "1002", "1003") for line in failures if f"/{match}/" in line] == [
         "1001",
         "1002",
-        "1003",
     ]
+    assert "files are gone: 1003" in output
     assert len(placed(warehouse)) == 4
     after = file_states(warehouse)
     assert all(after[path] == state for path, state in before.items() if path.name.startswith("100"))
@@ -113,7 +112,8 @@ def test_another_folder_adds_matches_and_an_empty_one_removes_none(tmp_path):
     ingest(data, warehouse)
     ingest(other, warehouse)
     shutil.rmtree(data / "1001")
-    assert "No matches were found" in ingest(data, warehouse, status=1).output
+    assert "files are gone: 1001" in ingest(data, warehouse).output
+    assert "No matches were found" in ingest(data, tmp_path / "new", status=1).output
     assert len(placed(warehouse)) == 2
 
 

@@ -1,7 +1,6 @@
 import re
 import shutil
 
-import dagster as dg
 import duckdb
 import pytest
 from click.testing import CliRunner
@@ -9,10 +8,9 @@ from click.testing import CliRunner
 from ghost_platform.api.nfl import nfl_model, plot_play
 from ghost_platform.cli import main
 from ghost_platform.nfl import tables
-from ghost_platform.orchestration.definitions import build_definitions
-from ghost_platform.orchestration.instance import open_instance
-from ghost_platform.orchestration.resources import registry_of
+from ghost_platform.registry.store import Registry
 from ghost_platform.storage.warehouse import Warehouse
+from ghost_platform_tests.orchestration.seasons import follow_sensor, launch, query, tick
 
 SMALL = ["--n-trees", 10, "--comparison-trees", 4, "--draws", 8]
 MODELS = ("nfl-yac", "nfl-ghost")
@@ -27,20 +25,8 @@ def run(folder, *options):
 
 
 def written(folder):
-    files = [*(folder / "warehouse").glob("tables/*/*"), *(folder / "warehouse").glob("reports/*")]
+    files = [*(folder / "warehouse").glob("tables/*/*"), *(folder / "warehouse").glob("reports/*.html")]
     return {path: path.stat().st_mtime_ns for path in files}
-
-
-def schedule_tick(folder):
-    warehouse = Warehouse(folder / "warehouse")
-    definitions = build_definitions(warehouse)
-    with open_instance(warehouse) as instance:
-        repository, resources = (
-            definitions.get_repository_def(),
-            {"warehouse": definitions.resources["warehouse"]},
-        )
-        with dg.build_schedule_context(instance, resources=resources, repository_def=repository) as context:
-            return definitions.resolve_schedule_def("nfl_retraining").evaluate_tick(context)
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +74,7 @@ def test_mlflow_loads_the_models_without_pickle(first_run, monkeypatch):
     monkeypatch.setenv("MLFLOW_ALLOW_PICKLE_DESERIALIZATION", "false")
     warehouse = Warehouse(first_run / "warehouse")
     rows, model = warehouse.read(tables.CATCHES).head(4), nfl_model("nfl-ghost", warehouse.root)
-    served = mlflow.pyfunc.load_model(registry_of(warehouse).champion("nfl-ghost").source)
+    served = mlflow.pyfunc.load_model(Registry.of(warehouse).champion("nfl-ghost").source)
     assert served.predict(rows[model.features]).to_numpy() == pytest.approx(model.predict(rows))
 
 
@@ -112,26 +98,27 @@ def test_a_bad_week_is_reported_and_nothing_is_lost_or_done_again(folder):
     assert result.exit_code == 1
     assert re.search(r"week2\.csv: line \d+ has \d+ fields", result.output)
     assert written(folder) == before
-    assert [len(registry_of(Warehouse(folder / "warehouse")).versions(name)) for name in MODELS] == [1, 1]
+    assert [len(Registry.of(Warehouse(folder / "warehouse")).versions(name)) for name in MODELS] == [1, 1]
 
 
-def test_a_new_week_is_backfilled_then_learned_by_the_schedule(folder):
-    warehouse = Warehouse(folder / "warehouse")
-    warehouse.remember("nfl_source", {"data_dir": str(folder / "data")})
-    assert "as they were" in schedule_tick(folder).skip_message
+def test_a_new_week_is_sensed_checked_for_drift_and_learned_with_the_last_settings(folder):
+    root, warehouse = folder / "warehouse", Warehouse(folder / "warehouse")
+    output = ghost("nfl", "run", folder / "data", "--warehouse", root).output
+    assert "--n-trees 10" in output
+    assert "Nothing has changed" in output
+    assert "newest registered" in tick(root, "nfl_retraining").skip_message
     (folder / "week3.csv").rename(folder / "data" / "week3.csv")
-    assert run(folder, "--weeks", "3").exit_code == 0
-    assert list(warehouse.stamps(tables.CATCHES)) == ["1", "2", "3"]
+    assert [request.tags["dagster/partition"] for request in follow_sensor(root, "nfl_arrival")] == ["3"]
+    assert query(root, "select week, slipped from nfl_drift") == [("3", False)]
     assert list(warehouse.stamps(tables.PLAY_VALUES)) == ["1", "2"]
 
-    (request,) = schedule_tick(folder).run_requests
-    job = build_definitions(warehouse).resolve_job_def("nfl_season")
-    assert job.execute_in_process(
-        {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}, tags=request.tags
-    ).success
+    (request,) = tick(root, "nfl_retraining").run_requests
+    assert launch(root, "nfl_train", request.tags).success
     assert len(warehouse.read(tables.PLAY_VALUES)) == len(warehouse.read(tables.CATCHES))
-    newest = registry_of(warehouse).find("nfl-ghost", 2)
-    assert "1 week(s) new to the champion" in newest.decision.gates[-1].detail
+    newest = Registry.of(warehouse).find("nfl-ghost", 2)
+    assert "1 week(s) new to it" in newest.decision.gates[-1].detail
+    assert nfl_model(newest.uri, root).settings.n_trees == 10
+    assert (Registry.of(warehouse).fetch(newest.uri).parents[2] / "calibration.png").exists()
 
 
 def test_too_few_plays_still_give_the_catches(tmp_path):

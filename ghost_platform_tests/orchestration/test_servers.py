@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 from ghost_platform.orchestration.definitions import build_definitions
-from ghost_platform.orchestration.instance import open_instance
+from ghost_platform.orchestration.runtime.instance import open_instance
 from ghost_platform.registry.store import Registry
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform_tests.orchestration.seasons import (

@@ -13,19 +13,21 @@ import pandas as pd
 import pytest
 import requests
 
-from ghost_platform.registry.records import Candidate, Evidence, RunRecord, Serving
+from ghost_platform.registry.records import Candidate, Evidence, RunRecord
 from ghost_platform.registry.store import Registry
+from ghost_platform.training.recipe import Serving
 
 
 @pytest.fixture(autouse=True)
 def no_server(monkeypatch):
-    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture(scope="session")
 def blank_database(tmp_path_factory):
     registry = Registry(tmp_path_factory.mktemp("blank"), local=True)
-    registry.prepare()
+    registry.experiment_url("Default")
     return registry.folder / "mlflow.db"
 
 
@@ -40,7 +42,7 @@ def registry(tmp_path, blank_database):
 def publish(tmp_path):
     """Publishes a model that is one text file holding its key."""
 
-    def publish(registry, key, log_loss=3.0, simulated=False):
+    def publish(registry, key, log_loss=3.0, simulated=False, fit=None):
         folder = Path(tempfile.mkdtemp(dir=tmp_path))
         (folder / "key.txt").write_text(key)
         scores = pd.DataFrame(
@@ -49,9 +51,9 @@ def publish(tmp_path):
         evidence = Evidence(scores, {"flat": 1.0}, [1], simulated)
         run = RunRecord("toy", params={"key": key}, metrics={"log_loss": log_loss})
         candidate = Candidate(
-            "toy", key, folder, Serving("builtins:str", ["x"], {"y": 0}), run, evidence, "toys"
+            "toy", key, fit or key, folder, Serving("builtins:str", ["x"], {"y": 0}), run, evidence, "toys"
         )
-        return registry.publish(candidate, lambda *_: pytest.fail("the champion saw every week"))
+        return registry.publish(candidate, lambda *_: scores)
 
     return publish
 

@@ -15,14 +15,16 @@ from click.testing import CliRunner
 from ghost_platform.api.model import resolve_model
 from ghost_platform.cli import main
 from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.goalkeeper.pipeline_settings import KeeperSettings
+from ghost_platform.goalkeeper.recipe import GHOST
 from ghost_platform.goalkeeper.rows.features import FEATURES, keeper_features
-from ghost_platform.goalkeeper.settings import GhostGkSettings
 from ghost_platform.goalkeeper.validation.card import model_card
-from ghost_platform.goalkeeper.validation.scoring import keeper_folds, validate_fold
-from ghost_platform.registry.goalkeeper import champion_drift, publish_keeper_model
 from ghost_platform.registry.store import Registry
-from ghost_platform.reports.goalkeeper.calibration import calibration_figures
+from ghost_platform.registry.studies import publish_study
 from ghost_platform.simulation.soccer import simulate_season, write_season
+from ghost_platform.storage.warehouse import Warehouse
+from ghost_platform.training.drift import measure_drift
+from ghost_platform.training.study import Study
 
 NAME = "ghost-gk-default"
 
@@ -45,21 +47,18 @@ def season(rows, tmp_path_factory, blank_database):
     root = tmp_path_factory.mktemp("warehouse")
     (root / "mlflow").mkdir()
     shutil.copyfile(blank_database, root / "mlflow" / "mlflow.db")
-    registry = Registry(root / "mlflow", local=True)
-    poor = GhostGkSettings.quick().model_copy(
-        update={"max_rows": 150, "boosting_rounds": 2, "network_epochs": 1}
-    )
-    for key, known, settings in [
-        ("a", rows[rows.match_week < "W2"], GhostGkSettings.quick()),
-        ("b", rows, poor),
-    ]:
-        folds = keeper_folds(known, max_folds=2)
-        scores = pd.concat(validate_fold(known, fold, settings, root / f"{key}{fold.name}") for fold in folds)
-        KeeperModel(settings).fit(known).save(root / key)
-        figures = calibration_figures(scores, "default", simulated=True) if key == "a" else {}
-        publish_keeper_model(
-            registry, "default", root / key, known, scores, key=key, data_version=key, figures=figures
-        )
+    warehouse, fair = Warehouse(root), KeeperSettings.quick().model_copy(update={"max_folds": 2})
+    warehouse.admit(simulated=True)
+    registry = Registry.of(warehouse)
+    poor = fair.model_copy(update={"max_rows": 150, "boosting_rounds": 2, "network_epochs": 1})
+    for weeks, settings in [(["W0", "W1"], fair), (["W2"], poor)]:
+        for week in weeks:
+            warehouse.publish(GHOST.rows, week, rows[rows.match_week == week], week)
+        study = Study.begin(warehouse, GHOST, settings.model_copy)
+        for label in study.folds:
+            study.validate(label, settings)
+        publish_study(registry, study, "default", settings, {"calibration.png": b"\x89PNG"})
+    scores = study.scores("default")
     return registry, scores
 
 
@@ -77,18 +76,28 @@ def test_the_challenger_is_compared_with_the_champion_on_the_week_it_never_saw(s
 
     assert not decision.promoted
     assert not decision.gates[-1].passed
-    assert decision.gates[-1].figures["champion_log_loss"] == pytest.approx(
-        -np.log(4 * hits).mean(), abs=1e-4
-    )
+    assert f"version 1's {-np.log(4 * hits).mean():.3f} on 1 week(s) new to it" in decision.gates[-1].detail
 
 
-def test_drift_warns_only_when_a_new_week_slips(season, rows):
-    registry, week = season[0], rows.query("match_week == 'W2'")
+def test_a_week_that_slips_is_warned_of_and_one_that_is_far_off_is_held(season, champion, rows):
+    week, validated = rows.query("match_week == 'W2'"), season[0].weekly_scores(season[0].champion(NAME))
 
-    assert champion_drift(registry, rows.query("match_week == 'W1'")) is None
-    assert champion_drift(registry, week[:20]) is None
-    assert not champion_drift(registry, week).slipped
-    assert "error and coverage slipped" in champion_drift(registry, week.assign(gk_x=week.gk_x + 4)).message
+    def verdict(rows, validated=validated):
+        drift = measure_drift(GHOST, champion, validated, rows)
+        return drift and (drift["slipped"], drift["held"])
+
+    error = measure_drift(GHOST, champion, validated, week)["error_m"]
+    assert verdict(week[:20]) is None
+    assert verdict(week) == (False, False)
+    assert verdict(week, validated.assign(error_m=error / 1.3)) == (True, False)
+    assert verdict(week.assign(gk_x=week.gk_x + 4)) == (True, True)
+
+
+def test_the_scores_that_decide_come_first_and_say_which_way_is_better(season):
+    metrics = season[0].run_data(season[0].champion(NAME)).metrics
+
+    assert sorted(metrics)[:2] == ["1. log_loss - lower is better", "2. error_m - lower is better"]
+    assert metrics["1. log_loss - lower is better"] == metrics["log_loss"]
 
 
 def test_the_logged_model_has_no_pickle_and_never_asks_pip_for_this_project(season):

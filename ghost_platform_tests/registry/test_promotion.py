@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ghost_platform.errors import ArtifactError
-from ghost_platform.registry.promotion import champion_gate, decide
+from ghost_platform.registry.promotion import Contest
 from ghost_platform.registry.records import Decision, Evidence, Version
 
 CHAMPION = Version("toy", 1, ("champion",), "", "", "", pd.Timestamp(0), ("1", "2"), False, None, None)
@@ -20,15 +20,15 @@ def scores(losses, cover=0.9):
     )
 
 
-def judge(losses, *, cover=0.9, gap=0.5, champion=CHAMPION, score_weeks=None):
+def judge(losses, *, cover=0.9, gap=0.5, champion=CHAMPION, score_weeks=None, served=2.0):
     """The champion scores 3 on its folds, and 4 on any new week."""
     evidence = Evidence(scores(losses, cover), {"flat": 2.0, "rule": gap}, list(losses), simulated=False)
     score_weeks = score_weeks or (lambda weeks: scores(dict.fromkeys(weeks, 4.0)))
-    return decide(
-        evidence,
-        champion,
-        lambda rival: champion_gate(evidence, rival, score_weeks, lambda: scores({1: 3, 2: 3})),
-    )
+
+    def score(version, weeks):
+        return score_weeks(weeks) if version else scores(dict.fromkeys(weeks, served))
+
+    return Contest(evidence, "new fit", score, lambda _: scores({1: 3, 2: 3})).decide(champion, None)
 
 
 def missed(decision):
@@ -56,7 +56,7 @@ def test_each_gate_can_stop_a_challenger_but_only_warns_a_first_version(change, 
 @pytest.mark.parametrize(
     ("losses", "promoted"),
     [
-        pytest.param({1: 9, 2: 9, 3: 3.9}, True, id="only the new week counts"),
+        pytest.param({1: 9, 2: 9, 3: 3.9}, False, id="a new week that spoils the old ones"),
         pytest.param({1: 1, 2: 1, 3: 4.2}, False, id="worse on the new week"),
         pytest.param({1: 3, 2: 3, 3: 4.01}, True, id="a hair worse"),
         pytest.param({1: 3, 2: 3, 3: (4.0, 4.1)}, True, id="worse within the scatter"),
@@ -73,8 +73,13 @@ def test_a_challenger_may_be_worse_only_by_noise(losses, promoted):
     assert Decision.from_json(decision.to_json()) == decision
 
 
+def test_a_final_fit_that_is_worse_than_its_folds_is_not_served():
+    assert missed(judge({1: 3, 2: 3, 3: 3.9}, served=3.2)) == ["served"]
+    assert not judge({1: 3}, champion=None, served=np.nan).promoted
+
+
 def test_a_better_loss_on_another_grid_does_not_promote():
-    decision = judge({1: 1, 2: 1}, champion=replace(CHAMPION, support="a grid 52.5 m deep"))
+    decision = judge({1: 1, 2: 1}, champion=replace(CHAMPION, support="a grid 52.5 m deep"), served=1)
 
     assert (decision.promoted, missed(decision)) == (False, ["champion"])
     assert "52.5 m" in decision.warnings[0]

@@ -15,6 +15,7 @@ import pytest
 from ghost_platform.errors import ArtifactError, GhostError, InputError
 from ghost_platform.registry.records import RunRecord
 from ghost_platform.registry.store import Registry
+from ghost_platform.storage.warehouse import Warehouse
 
 
 def aliases(registry):
@@ -63,13 +64,13 @@ def test_publishing_is_idempotent_and_leaves_no_global_state(registry, publish, 
     (tmp_path / "cwd").mkdir()
     monkeypatch.chdir(tmp_path / "cwd")
     before = mlflow.get_tracking_uri()
-    assert not registry.is_published("toy", "a")
+    assert not registry.published("toy", "a")
 
     first = publish(registry, "a")
 
     assert publish(registry, "a") == first
     assert aliases(registry) == {1: ("challenger", "champion")}
-    assert (registry.is_published("toy", "a"), registry.is_published("toy", "b")) == (True, False)
+    assert (registry.published("toy", "a"), registry.published("toy", "b")) == (first, None)
     assert (mlflow.get_tracking_uri(), mlflow.active_run()) == (before, None)
     assert not list((tmp_path / "cwd").iterdir())
 
@@ -110,7 +111,7 @@ def test_a_no_op_is_known_without_importing_mlflow(registry, publish):
     publish(registry, "a")
     script = (
         "import sys; from ghost_platform.registry.store import Registry;"
-        "assert Registry(sys.argv[1]).is_published('toy', 'a'); assert 'mlflow' not in sys.modules"
+        "assert Registry(sys.argv[1]).published('toy', 'a'); assert 'mlflow' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, registry.folder], check=True)
 
@@ -121,7 +122,7 @@ def test_a_version_deleted_in_mlflow_is_published_again(registry, publish):
     publish(registry, "a")
     MlflowClient(registry.tracking_uri, registry.tracking_uri).delete_model_version("toy", "1")
 
-    assert not registry.is_published("toy", "a")
+    assert not registry.published("toy", "a")
     assert publish(registry, "a").version == registry.champion("toy").number == 2
 
 
@@ -170,7 +171,7 @@ def test_a_kill_after_any_write_is_finished_by_the_next_publish(registry, publis
         store = Registry(folder)
         assert child.exitcode == -signal.SIGKILL
         assert champion_key(store) in ("a", "b")
-        assert not store.is_published("toy", "b")
+        assert not store.published("toy", "b")
 
         publish(store, "b")
 
@@ -191,7 +192,7 @@ def test_a_kill_while_the_store_is_made_and_then_concurrent_first_use(tmp_path, 
             if statement.startswith("ALTER"):
                 os.kill(os.getpid(), signal.SIGKILL)
 
-        Registry(tmp_path / "new").prepare()
+        Registry(tmp_path / "new").experiment_url("toys")
 
     killed = in_child(die_in_a_migration)
     killed.join()
@@ -213,10 +214,125 @@ def test_a_tracking_server_keeps_runs_and_models(
         registry = Registry(tmp_path / "mlflow")
         assert publish(registry, "a").run_url.startswith(f"{url}/#/experiments/")
         assert not publish(registry, "b", log_loss=4).decision.promoted
-        assert registry.is_published("toy", "b")
+        assert registry.published("toy", "b")
         assert champion_key(registry) == "a"
     assert not (tmp_path / "mlflow" / "mlflow.db").exists()
     assert Registry(tmp_path / "mlflow", local=True).names() == []
+
+
+def mlflow_client(registry):
+    from mlflow import MlflowClient
+
+    return MlflowClient(registry.tracking_uri, registry.registry_uri)
+
+
+def test_a_fit_that_was_rolled_back_does_not_return_under_a_new_card(registry, publish):
+    publish(registry, "a")
+    publish(registry, "b")
+    registry.rollback("toy")
+    assert "out of service" in publish(registry, "b, with a credit", fit="b").decision.summary
+    assert champion_key(registry) == "a"
+    registry.promote("toy", 3)
+    assert publish(registry, "b, with another", fit="b", log_loss=9).decision.promoted
+
+
+def test_a_rollback_undoes_a_move_in_mlflows_ui(registry, publish):
+    publish(registry, "a")
+    publish(registry, "b", log_loss=4)
+    mlflow_client(registry).set_registered_model_alias("toy", "champion", "2")
+    assert registry.rollback("toy").number == 1
+
+    publish(registry, "c", log_loss=4)
+    registry.promote("toy", 2)
+    registry.promote("toy", 3)
+    mlflow_client(registry).set_registered_model_alias("toy", "champion", "2")
+    assert [registry.rollback("toy").number, registry.rollback("toy").number] == [3, 2]
+
+
+def test_small_losses_do_not_add_up(registry, publish):
+    for step in range(5):
+        publish(registry, str(step), log_loss=3 + 0.015 * step)
+    assert champion_key(registry) == "1"
+    assert "missed best" in registry.find("toy", 3).decision.summary
+
+
+def test_a_first_version_with_no_scores_is_no_champion(registry, publish):
+    assert not publish(registry, "a", log_loss=float("nan")).decision.promoted
+    assert registry.champion("toy") is None
+    assert publish(registry, "b").decision.promoted
+
+
+def test_whatever_is_tidied_away_in_mlflow_is_put_back(registry, publish):
+    for key, loss in {"a": 3, "b": 2, "c": 5}.items():
+        publish(registry, key, loss)
+    before, client = registry.versions("toy"), mlflow_client(registry)
+    for tag in client.get_registered_model("toy").tags:
+        client.delete_registered_model_tag("toy", tag)
+    for alias in ("champion", "challenger"):
+        client.delete_registered_model_alias("toy", alias)
+    for version in client.search_model_versions("name = 'toy'"):
+        for tag in version.tags:
+            client.delete_model_version_tag("toy", version.version, tag)
+        client.delete_run(version.run_id)
+    client.delete_experiment(client.get_experiment_by_name("toys").experiment_id)
+
+    assert (registry.names(), champion_key(registry)) == (["toy"], "b")
+    publish(registry, "c", 5)
+    assert registry.versions("toy") == before
+    assert client.get_model_version_by_alias("toy", "champion").tags["content_key"] == "b"
+    assert registry.rollback("toy").number == 1
+
+
+def test_runs_and_descriptions_say_what_happened(registry, publish):
+    publish(registry, "a")
+    publish(registry, "b", log_loss=4)
+    client = mlflow_client(registry)
+    names = [client.get_run(version.run_id).info.run_name for version in registry.versions("toy")]
+    assert names == ["v1 promoted, toy: first fit", "v2 not promoted, toy: key b"]
+    client.update_model_version("toy", "1", "Ask the analyst first.")
+    registry.promote("toy", 2)
+    first, second = (client.get_model_version("toy", number).description for number in "12")
+    assert first.startswith("Former champion.")
+    assert first.endswith("Ask the analyst first.")
+    assert second.startswith("Champion, by a person's choice.")
+    assert "Not promoted" not in second
+    assert "Passed baselines: " in second
+    assert "MISSED champion: " in second
+
+
+@pytest.mark.parametrize("lost", ["", "model/artifacts/ghost/key.txt", "fold_scores.csv"])
+def test_lost_files_are_written_again_under_the_same_version(registry, publish, lost):
+    publish(registry, "a")
+    path = registry.fetch("models:/toy/1").parents[2] / lost
+    path.write_text("damaged") if lost else shutil.rmtree(path)
+    assert registry.published("toy", "a") is None
+    assert publish(registry, "a").version == 1
+    assert champion_key(registry) == "a"
+    assert publish(registry, "b", log_loss=4).decision.warnings
+
+
+def test_warehouses_that_share_a_store_keep_their_models_apart(registry, publish, tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", registry.tracking_uri)
+    first, second = Warehouse(tmp_path / "first"), Warehouse(tmp_path / "second")
+    publish(Registry.of(first), "a")
+    with pytest.raises(InputError, match="--league"):
+        publish(Registry.of(second), "b")
+    with second.editing() as manifest:
+        manifest.league = "bundesliga"
+    made = publish(Registry.of(second), "b")
+    assert (made.name, made.version) == ("toy.bundesliga", 1)
+    assert [champion_key(Registry.of(each)) for each in (first, second)] == ["a", "b"]
+    assert [Registry.of(each).names() for each in (first, second)] == [["toy"], ["toy.bundesliga"]]
+    assert mlflow_client(registry).get_experiment_by_name("toys.bundesliga")
+
+
+def test_models_go_to_the_registry_that_is_named(registry, publish, tmp_path, blank_database, monkeypatch):
+    monkeypatch.setenv(
+        "MLFLOW_REGISTRY_URI", f"sqlite:///{shutil.copy(blank_database, tmp_path / 'models.db')}"
+    )
+    split = Registry(registry.folder)
+    publish(split, "a")
+    assert (champion_key(split), registry.names()) == ("a", [])
 
 
 def test_a_missing_model_says_how_to_make_one_and_creates_nothing(tmp_path):

@@ -5,21 +5,22 @@ import os
 import shutil
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ghost_platform.errors import InputError
+from ghost_platform.errors import GhostError, InputError
 from ghost_platform.storage.catalog import CATALOG, connect, refresh_catalog
 from ghost_platform.storage.files import remove_abandoned, staged
 from ghost_platform.storage.keys import content_key, listing_key
-from ghost_platform.storage.tables import SchemaViolation, Table
+from ghost_platform.storage.tables import Notes, SchemaViolation, Table, WeekNotes
 from ghost_platform.storage.warehouse import MANIFEST, Warehouse
 
 SCHEMA = pa.DataFrameSchema({"goals": pa.Column(int, pa.Check.ge(0), description="The side's goals.")})
-SCORES, TOTALS = Table("scores", SCHEMA, "One side's score."), Table("totals", SCHEMA, "A total.")
+SCORES, TOTALS = Table("scores", SCHEMA, "One side's score.", WeekNotes), Table("totals", SCHEMA, "A total.")
 
 
 def goals(*values):
@@ -35,18 +36,18 @@ def test_a_part_replaces_itself_with_its_stamp(warehouse):
     warehouse.publish(SCORES, "a", goals(1, 2), "first")
     warehouse.publish(SCORES, "b", goals(3), "first")
     assert warehouse.is_current(SCORES, "a", "first")
-    warehouse.publish(SCORES, "a", goals(5, 6), "later", week="W1")
+    warehouse.publish(SCORES, "a", goals(5, 6), "later", WeekNotes(week="W1"))
     assert warehouse.read(SCORES)["goals"].tolist() == [5, 6, 3]
     assert not warehouse.is_current(SCORES, "a", "first")
-    assert warehouse.stamp(SCORES, "a").notes == {"week": "W1"}
+    assert warehouse.stamp(SCORES, "a").notes.week == "W1"
 
 
 @pytest.mark.parametrize("values", [(2, -1), (-1, 2)])
 def test_one_broken_table_holds_back_those_published_with_it(warehouse, values):
-    warehouse.publish_together("a", "good", [(SCORES, goals(1), {}), (TOTALS, goals(1), {})])
+    warehouse.publish_together("a", "good", [(SCORES, goals(1), Notes()), (TOTALS, goals(1), Notes())])
     with pytest.raises(SchemaViolation, match="goals"):
         warehouse.publish_together(
-            "a", "bad", [(SCORES, goals(values[0]), {}), (TOTALS, goals(values[1]), {})]
+            "a", "bad", [(SCORES, goals(values[0]), Notes()), (TOTALS, goals(values[1]), Notes())]
         )
     assert warehouse.read(SCORES).equals(goals(1))
     assert warehouse.read(TOTALS).equals(goals(1))
@@ -72,6 +73,47 @@ def test_a_part_damaged_from_outside_is_no_longer_current(warehouse):
     assert warehouse.is_current(SCORES, "a", "key")
     os.truncate(warehouse.path(SCORES, "a"), 40)
     assert not warehouse.is_current(SCORES, "a", "key")
+
+
+@pytest.mark.parametrize("keeps_its_time", [False, True])
+def test_zeroed_bytes_are_never_read_as_rows(warehouse, keeps_its_time):
+    warehouse.publish(SCORES, "a", goals(*np.random.default_rng(0).integers(2**62, size=5000)), "key")
+    path = warehouse.path(SCORES, "a")
+    written = path.stat().st_mtime_ns
+    with path.open("r+b") as file:
+        file.seek(10_000)
+        file.write(bytes(16))
+    if keeps_its_time:
+        os.utime(path, ns=(written, written))
+        with pytest.raises(GhostError, match=r"a-\w+\.parquet cannot be read"):
+            warehouse.read(SCORES)
+    assert warehouse.stamps(SCORES) == {}
+
+
+def test_stray_files_and_copies_of_parts_are_set_aside(warehouse):
+    warehouse.publish(SCORES, "a", goals(1), "key")
+    shutil.copy(warehouse.path(SCORES, "a"), warehouse.tables / "scores" / "a (copy).parquet")
+    goals(7).to_parquet(warehouse.tables / "scores" / "mine.parquet")
+    assert len(warehouse.prepare()) == 2
+    assert connect(warehouse).sql("from scores").fetchall() == [(1,)]
+    assert pd.read_parquet(next(warehouse.root.glob("set-aside/**/mine.parquet"))).equals(goals(7))
+
+
+@pytest.mark.parametrize("name", ["what?", "50%25"])
+def test_a_path_that_dagster_would_misread_is_refused_before_anything_is_written(tmp_path, name):
+    with pytest.raises(InputError, match="Rename the folder"):
+        Warehouse(tmp_path / name / "warehouse")
+    assert not any(tmp_path.iterdir())
+
+
+def test_settings_that_were_asked_for_earlier_do_not_undo_later_ones(warehouse):
+    for asked_at, changes in [
+        (1, {"week": "first", "content": "kept"}),
+        (3, {"week": "last"}),
+        (2, {"week": "slow"}),
+    ]:
+        warehouse.remember("any", WeekNotes, changes, asked_at)
+    assert warehouse.recall("any", WeekNotes) == WeekNotes(week="last", content="kept")
 
 
 def test_a_client_that_holds_the_catalog_sees_new_rows_and_blocks_nothing(warehouse):
@@ -102,8 +144,8 @@ def test_the_catalog_follows_a_move_and_drops_an_emptied_table(warehouse, tmp_pa
 
 
 def test_a_newer_format_is_refused(warehouse):
-    (warehouse.root / MANIFEST).write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+    (warehouse.root / MANIFEST).write_text(json.dumps({"format_version": 3}))
+    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
         Warehouse(warehouse.root)
 
 

@@ -2,22 +2,14 @@
 
 import html
 import shlex
-from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from ghost_platform.evaluation.folds import fallback_note
-from ghost_platform.goalkeeper.learning.inputs import MODEL_FEATURES
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.rows.samples import FEWEST_OUTFIELD_PLAYERS, is_usable
 from ghost_platform.goalkeeper.settings import GhostGkSettings
-from ghost_platform.goalkeeper.validation.cv_tables import (
-    BALL_ZONES,
-    GHOST,
-    METHODS,
-    ball_zones,
-    summarise_scores,
-)
+from ghost_platform.goalkeeper.validation.scoring import BALL_ZONES, SCORING, ball_zones
+from ghost_platform.training.card import markdown_table, score_section
 
 _REASONS = {
     "no_ball": "the ball's position is unknown",
@@ -27,14 +19,6 @@ _REASONS = {
     "sweeper_rush": "he is defending outside his area, or just before or after",
     "on_ball": "he has the ball, which gives his position away",
     "outside_grid": "he is outside the grid",
-}
-# Heading, format of the mean, format of its standard error.
-_SHOWN = {
-    "error_m": ("point error, m", "{:.2f}", "{:.2f}"),
-    "log_loss": ("log loss", "{:.2f}", "{:.2f}"),
-    "cover_50": ("50% region covers", "{:.1%}", "{:.1%}"),
-    "cover_90": ("90% region covers", "{:.1%}", "{:.1%}"),
-    "area_90_m2": ("90% region, m²", "{:.1f}", "{:.1f}"),
 }
 _LIMITS = """\
 - The ghost is the average of the keepers in the data. It says what is usual, not what is best, and
@@ -60,7 +44,7 @@ def model_card(
     credit: str = "",
     run_settings: GhostGkSettings | None = None,
 ) -> str:
-    """`rows` are the corpus's feature rows, excluded ones too; `scores` are this variant's CvScores.
+    """`rows` are the corpus's feature rows, excluded ones too; `scores` are this variant's.
 
     `run_settings` are those of the whole pipeline, where it has more than the model's.
     """
@@ -69,14 +53,14 @@ def model_card(
     if model.metadata["simulated"]:
         blocks.append("**Trained and scored on SIMULATED matches. It says nothing about real goalkeepers.**")
     blocks += [
-        f"Where a league-average goalkeeper would stand, given {len(MODEL_FEATURES)} features of the "
+        f"Where a league-average goalkeeper would stand, given {len(model.features)} features of the "
         "ball and the outfield players. It never sees the keeper, the clock or the score. "
         "The answer is a point and a density on "
         f"{' x '.join(map(str, model.grid.shape))} cells of {model.grid.cell_m:g} m, "
         "in goal-relative metres, which put the centre of his goal at (0, 34) and x toward halfway.",
         "The files hold trees, weights and aggregates: no pickle, and no frame of the training data.",
         *_data(model, rows, credit),
-        *_scores(scores),
+        *score_section(SCORING, scores),
         *_exclusions(model, rows),
         "## Limits",
         _LIMITS + (_SNAPSHOT_LIMIT if model.metadata["snapshots_only"] else ""),
@@ -98,28 +82,8 @@ def _data(model: KeeperModel, rows: pd.DataFrame, credit: str) -> list[str]:
         "## Data",
         f"It learned from {model.metadata['training_rows']:,} of {len(kept):,} usable rows "
         f"(one keeper in one frame), in {len(weeks)} match week(s) from {weeks[0]} to {weeks[-1]}.",
-        _table(["format", "matches", "keepers", "usable rows"], providers),
+        markdown_table(["format", "matches", "keepers", "usable rows"], providers),
         f"Credit: {html.escape(credit, quote=False) or 'none was given (`ghost run --credit TEXT`).'}",
-    ]
-
-
-def _scores(scores: pd.DataFrame) -> list[str]:
-    summary = summarise_scores(scores)
-    overall = summary[summary["breakdown"] == "overall"].set_index("method")
-    ghost = summary[summary["method"] == GHOST].set_index("part")
-    zones, providers, weeks = (
-        ghost[ghost["breakdown"] == by] for by in ("ball_zone", "provider", "match_week")
-    )
-    return [
-        "## Scores",
-        f"Out of fold, from {scores['fold'].nunique()} fold(s), each model saved and reloaded. "
-        f"{fallback_note(scores['held_out'].iloc[0]) or 'No model saw the weeks that it is scored on.'} "
-        "± is one standard error across what was held out. Log loss takes the natural log of the "
-        "density per m²; lower is better.",
-        _score_table("method", overall, METHODS),
-        _score_table("ball", zones, BALL_ZONES),
-        *([_score_table("format", providers)] if len(providers) > 1 else []),
-        _score_table("week", weeks),
     ]
 
 
@@ -138,8 +102,8 @@ def _exclusions(model: KeeperModel, rows: pd.DataFrame) -> list[str]:
     ]
     return [
         "## Exclusions, and the bias that they leave",
-        _table(["reason", "rows", "share"], reasons),
-        _table(["ball", "share of live play", "share of usable rows"], shares),
+        markdown_table(["reason", "rows", "share"], reasons),
+        markdown_table(["ball", "share of live play", "share of usable rows"], shares),
         *([] if model.metadata["simulated"] else _camera_bias(rows)),
         "Dropping rushes and keepers beyond the grid pulls the ghost toward its line when the ball is far.",
     ]
@@ -168,22 +132,3 @@ def _command(settings: GhostGkSettings, variant: str, credit: str) -> str:
     options = [f"--{name.replace('_', '-')}={value}" for name, value in changed.items()]
     run = shlex.join(["ghost", "run", "DATA_DIR", *options, *(["--credit", credit] if credit else [])])
     return f"{run} && ghost models export {variant} {model_name(variant)}"
-
-
-def _score_table(heading: str, summary: pd.DataFrame, labels: dict[str, str] | None = None) -> str:
-    def cell(row: pd.Series, metric: str) -> str:
-        _, mean, error = _SHOWN[metric]
-        known = pd.notna(row[f"{metric}_se"])
-        return mean.format(row[metric]) + (f" ± {error.format(row[f'{metric}_se'])}" if known else "")
-
-    lines = [
-        [label, f"{summary.at[key, 'rows']:,}", *(cell(summary.loc[key], metric) for metric in _SHOWN)]
-        for key, label in (labels or {key: key for key in summary.index}).items()
-        if key in summary.index
-    ]
-    return _table([heading, "rows", *(shown[0] for shown in _SHOWN.values())], lines)
-
-
-def _table(headings: Sequence[str], lines: Iterable[Sequence[object]]) -> str:
-    rule = ["---", *["---:"] * (len(headings) - 1)]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in [headings, rule, *lines])

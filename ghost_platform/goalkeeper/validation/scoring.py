@@ -1,73 +1,63 @@
-"""Cross-validation of the goalkeeper ghost, as saved and reloaded, beside its baselines."""
-
-from pathlib import Path
+"""The keeper ghost's scores: what they are, and their values for a batch of densities."""
 
 import numpy as np
 import pandas as pd
 
-from ghost_platform.errors import InputError
-from ghost_platform.evaluation.folds import Fold, make_folds
-from ghost_platform.evaluation.means import group_means
-from ghost_platform.evaluation.scores import score_densities
+from ghost_platform.evaluation.scores import REGION_PERCENTS, score_densities
 from ghost_platform.goalkeeper.densities import GhostGkDensities
-from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.rows.samples import is_usable
-from ghost_platform.goalkeeper.settings import GhostGkSettings
-from ghost_platform.goalkeeper.validation.baselines import LABELS, Baselines
-from ghost_platform.goalkeeper.validation.cv_tables import GHOST, KEYS, METRICS, ball_zones
+from ghost_platform.training.scoring import COVER_90, Metric, Scoring
 
-# Baselines learn from and are scored on samples, so that their cost does not grow with the corpus.
-BASELINE_TRAINING_ROWS = 12_000
-BASELINE_SCORED_ROWS = 2_500
-
-
-def keeper_folds(rows: pd.DataFrame, max_folds: int | None = None) -> list[Fold]:
-    """Folds that hold out weeks; with one week, matches; with one match, its periods."""
-    units = ["match_week", "game_id", "period_id"]
-    return make_folds(rows.loc[rows["excluded"].isna(), units], max_folds, units)
-
-
-def latest_fold(rows: pd.DataFrame) -> Fold:
-    return keeper_folds(rows)[-1]
-
-
-def validate_fold(
-    rows: pd.DataFrame, fold: Fold, settings: GhostGkSettings, folder: Path, variant: str = "default"
-) -> pd.DataFrame:
-    """Fit without the fold's rows, save to `folder`, reload, and return CvScores on those rows."""
-    held_out = fold.holds_out(rows)
-    KeeperModel(settings).fit(rows[~held_out]).save(folder)
-    model = KeeperModel.load(folder)
-
-    usable = is_usable(rows, model.grid)
-    scored = rows[held_out & usable]
-    if scored.empty:
-        raise InputError(f"Fold {fold.name} has no usable row inside the grid of {model.grid.depth_m:g} m.")
-    random = np.random.default_rng(settings.seed)
-    training = random.permutation(np.flatnonzero(~held_out & usable))[:BASELINE_TRAINING_ROWS]
-    sample = random.permutation(len(scored)) < BASELINE_SCORED_ROWS
-
-    parts = [score_model(model, scored).assign(method=GHOST, baseline_sample=sample)]
-    for method, densities in Baselines(rows.iloc[training], model).predict(scored[sample]).items():
-        parts.append(_score(densities, scored[sample]).assign(method=method, baseline_sample=True))
-    scores = pd.concat(parts).assign(variant=variant, fold=fold.name, held_out=fold.column)
-    return group_means(scores, KEYS, list(METRICS))
+BALL_ZONES = {
+    "danger": "opponents' ball, under 35 m from goal",
+    "near": "own or loose ball, under 35 m",
+    "middle": "35 to 70 m",
+    "far": "over 70 m",
+}
+SCORING = Scoring(
+    methods={
+        "ghost": "ghost",
+        "fixed_gaussian": "its point with one fixed Gaussian",
+        "geometric": "ball-to-goal rule",
+        "shared_leaves": "Ghost-GK card's method",
+        "unconditional": "no features",
+    },
+    metrics={
+        "log_loss": Metric(
+            "Minus the log of the density per m2 at the keeper, in nats.", "log loss", "{:.2f}"
+        ),
+        "error_m": Metric("Distance from the point prediction to the keeper.", "point error, m", "{:.2f}"),
+        "error_x_m": Metric("Absolute point error off the goal line."),
+        "error_y_m": Metric("Absolute point error across the goal."),
+        "mode_error_m": Metric("Distance from the likeliest cell to the keeper."),
+        "cde_loss": Metric("Integral of the squared density, minus twice the density at the keeper."),
+        **{f"cover_{p}": Metric(f"Share of keepers inside the {p}% region.") for p in REGION_PERCENTS},
+        **{f"area_{p}_m2": Metric(f"Area of the {p}% highest-density region.") for p in REGION_PERCENTS},
+    }
+    | {
+        "cover_50": Metric("Share of keepers inside the 50% region.", "50% region covers", "{:.1%}", ""),
+        "cover_90": COVER_90,
+        "area_90_m2": Metric("Area of the 90% highest-density region.", "90% region, m²", "{:.1f}"),
+    },
+    blocks=("game_id", "period_id"),
+    breakdowns={"ball_zone": BALL_ZONES, "provider": {}},
+)
 
 
-def score_model(model: KeeperModel, rows: pd.DataFrame) -> pd.DataFrame:
-    """METRICS for each of the (usable) rows, with its week, match, period, provider and ball zone."""
-    parts = (_score(densities, rows.iloc[batch]) for batch, densities in model.iter_densities(rows))
-    return pd.concat(parts, ignore_index=True)
+def ball_zones(rows: pd.DataFrame) -> np.ndarray:
+    """Each feature row's key in BALL_ZONES; empty without a ball."""
+    distance = rows["ball_distance_to_goal"]
+    danger = (distance < 35) & (rows["team_in_possession"] == 0)
+    zones = np.select([danger, distance < 35, distance < 70, distance >= 70], list(BALL_ZONES), "")
+    return zones.astype(object)
 
 
-def _score(densities: GhostGkDensities, rows: pd.DataFrame) -> pd.DataFrame:
-    grid, truth = densities.grid, rows[LABELS].to_numpy(float)
+def score_rows(densities: GhostGkDensities, rows: pd.DataFrame) -> pd.DataFrame:
+    """The metrics of each row, and its ball zone."""
+    grid, truth = densities.grid, rows[["gk_x", "gk_y"]].to_numpy(float)
     scores = score_densities(densities.probabilities, grid.cells(*truth.T), grid.cell_m**2)
     ix, iy = np.unravel_index(scores.pop("mode_cell"), grid.shape)
     miss_x, miss_y = np.abs(densities.points - truth).T
-    groups = rows[["match_week", "game_id", "provider"]].astype(str).reset_index(drop=True)
-    return pd.concat([groups, scores], axis=1).assign(
-        period_id=rows["period_id"].to_numpy(np.int64),
+    return scores.assign(
         ball_zone=ball_zones(rows),
         error_m=np.hypot(miss_x, miss_y),
         error_x_m=miss_x,

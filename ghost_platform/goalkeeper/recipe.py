@@ -1,0 +1,85 @@
+"""How the goalkeeper ghost is trained, in its two variants."""
+
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from ghost_platform.evaluation.folds import Fold, make_folds
+from ghost_platform.goalkeeper import serving
+from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.goalkeeper.pipeline_settings import KeeperSettings
+from ghost_platform.goalkeeper.rows.samples import is_usable
+from ghost_platform.goalkeeper.rows.tables import FEATURES
+from ghost_platform.goalkeeper.settings import VARIANTS
+from ghost_platform.goalkeeper.validation.baselines import Baselines
+from ghost_platform.goalkeeper.validation.card import model_card, model_name
+from ghost_platform.goalkeeper.validation.scoring import SCORING, score_rows
+from ghost_platform.training.recipe import Recipe, Serving
+
+
+class KeeperRecipe(Recipe):
+    name = "goalkeeper"
+    rows = FEATURES
+    variants: ClassVar = {variant: model_name(variant) for variant in VARIANTS}
+    scoring = SCORING
+    watched = "error_m"
+    baseline_rows = 12_000, 2_500
+    asset_names: ClassVar = {
+        "cv_scores": "cv_scores",
+        "cv_summary": "cv_summary",
+        "drift": "champion_drift",
+        "fits": "ghost_gk_fits",
+        "registry": "ghost_gk_registry",
+    }
+
+    def folds(self, rows: pd.DataFrame, settings: KeeperSettings) -> dict[str, list[Fold]]:
+        """Within the cap on rows the variants are one fit. Past it, `full` is scored on the latest week."""
+        units = [SCORING.week, *SCORING.blocks]
+        usable = rows.loc[rows["excluded"].isna(), units]
+        folds = {"default": make_folds(usable, settings.max_folds, units)}
+        return folds | (
+            {"full": make_folds(usable, by=units)[-1:]} if 0 < settings.max_rows < len(usable) else {}
+        )
+
+    def fit(self, rows: pd.DataFrame, settings: KeeperSettings, variant: str) -> KeeperModel:
+        return KeeperModel(settings.for_model(variant)).fit(rows)
+
+    def load(self, folder: Path) -> KeeperModel:
+        return KeeperModel.load(folder)
+
+    def usable(self, model: KeeperModel, rows: pd.DataFrame) -> np.ndarray:
+        return is_usable(rows, model.grid)
+
+    def score(self, model: KeeperModel, rows: pd.DataFrame) -> pd.DataFrame:
+        return pd.concat(
+            score_rows(densities, rows.iloc[batch]) for batch, densities in model.iter_densities(rows)
+        )
+
+    def baselines(
+        self, model: KeeperModel, training: pd.DataFrame, rows: pd.DataFrame
+    ) -> dict[str, pd.DataFrame]:
+        return {
+            name: score_rows(found, rows) for name, found in Baselines(training, model).predict(rows).items()
+        }
+
+    def serving(self, model: KeeperModel) -> Serving:
+        outputs = dict.fromkeys(serving.COLUMNS, 0) | {"probabilities": 2}
+        return Serving(f"{serving.__name__}:load", model.features, outputs, {"density": False})
+
+    def support(self, model: KeeperModel) -> str:
+        return f"a grid {model.grid.depth_m:g} m deep"
+
+    def card(
+        self,
+        model: KeeperModel,
+        variant: str,
+        rows: pd.DataFrame,
+        scores: pd.DataFrame,
+        settings: KeeperSettings,
+    ) -> str:
+        return model_card(model, variant, rows, scores, settings.credit, settings)
+
+
+GHOST = KeeperRecipe()

@@ -1,0 +1,84 @@
+"""A step's assets: its plan, a task for each worker, and the publishing at the end."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+
+from ghost_platform.orchestration.factory import display
+from ghost_platform.orchestration.factory.pipeline import Pipeline, Step, Task
+from ghost_platform.orchestration.factory.resources import at_site
+from ghost_platform.storage.catalog import refresh_catalog
+from ghost_platform.storage.tables import Table
+
+
+def step_assets(pipeline: Pipeline, step: Step) -> dg.AssetsDefinition:
+    tables = {asset.name: asset for asset in step.assets if isinstance(asset, Table)}
+    described = dict((a.name, a.description) if isinstance(a, Table) else a for a in step.assets)
+    name, needs = next(iter(described)), {"warehouse", pipeline.named("settings")}
+    specs = [dg.AssetCheckSpec(check, asset=name, description=text) for check, text in step.warnings.items()]
+    outs = {
+        out: dg.Out(dg.Nothing, is_required=False)
+        for out in (*described, *(s.get_python_identifier() for s in specs))
+    }
+
+    @dg.op(
+        name=f"plan_{name}",
+        ins={"after": dg.In(dg.Nothing)},
+        out=dg.DynamicOut(Task),
+        required_resource_keys=needs,
+    )
+    def plan(context: dg.OpExecutionContext) -> Iterator[dg.DynamicOutput]:
+        with at_site(context, pipeline) as site:
+            tasks = step.plan(site)
+        yield from (dg.DynamicOutput(task, display.step_label(task.part)) for task in tasks)
+
+    @dg.op(name=f"build_{name}", required_resource_keys=needs)
+    def build(context: dg.OpExecutionContext, task: Task) -> Task:
+        with at_site(context, pipeline) as site:
+            step.work(site, task)
+        return task
+
+    fans_out = type(step).plan is not Step.plan
+
+    ins = {"done": dg.In(list[Task])} if fans_out else {"after": dg.In(dg.Nothing)}
+
+    @dg.op(name=f"publish_{name}", ins=ins, out=outs, required_resource_keys=needs)
+    def publish(
+        context: dg.OpExecutionContext, **inputs: list[Task]
+    ) -> Iterator[dg.Output | dg.AssetCheckResult]:
+        with at_site(context, pipeline) as site:
+            result = step.finish(site, inputs.get("done", []))
+            refresh_catalog(site.warehouse)
+        for asset in filter(context.selected_output_names.__contains__, described):
+            shown = dict(result.shown) if asset == name else {}
+            if asset in tables:
+                shown["dagster/row_count"] = sum(
+                    stamp.rows for stamp in site.warehouse.stamps(tables[asset]).values()
+                )
+            yield dg.Output(None, asset, shown, dg.DataVersion(result.version))
+        for check in step.warnings:
+            yield dg.AssetCheckResult(
+                asset_key=name, **display.verdict(check, result.warnings.get(check, ()), only_warns=True)
+            )
+
+    @dg.graph(
+        name=name, ins={dep: dg.GraphIn() for dep in step.after}, out={out: dg.GraphOut() for out in outs}
+    )
+    def graph(**after: Any) -> Any:
+        # As one list, so that the step runs if any has given an output. Weekly assets give none.
+        upstream = list(after.values())
+        made = publish(done=plan(upstream).map(build).collect()) if fans_out else publish(after=upstream)
+        return dict(zip(outs, made, strict=True)) if len(outs) > 1 else made
+
+    return dg.AssetsDefinition.from_graph(
+        graph,
+        keys_by_input_name={dep: dg.AssetKey(dep) for dep in step.after},
+        keys_by_output_name={asset: dg.AssetKey(asset) for asset in described},
+        can_subset=True,
+        check_specs=specs,
+        group_name=f"{pipeline.name}_{step.group}",
+        descriptions_by_output_name=described,
+        metadata_by_output_name={asset: display.columns(table) for asset, table in tables.items()},
+        code_versions_by_output_name=dict.fromkeys(described, step.code),
+    )

@@ -1,0 +1,1 @@
+"""The goalkeeper's rows, grades and page."""

@@ -1,0 +1,53 @@
+"""Keepers' grades, each row by the fold model that never saw it, and the season's summaries of them."""
+
+import pandas as pd
+
+from ghost_platform.goalkeeper.grading.episodes import unusual_episodes
+from ghost_platform.goalkeeper.grading.grades import grade_rows
+from ghost_platform.goalkeeper.grading.schemas import KeeperEpisodes, KeeperGrades, KeeperSummaries
+from ghost_platform.goalkeeper.grading.summaries import summarise
+from ghost_platform.goalkeeper.recipe import GHOST
+from ghost_platform.orchestration.factory.pipeline import Site
+from ghost_platform.orchestration.factory.products import Tables
+from ghost_platform.storage.tables import Table
+from ghost_platform.training.scoring import WEEK_COLUMN
+from ghost_platform.training.study import Study
+
+GRADES: Table = Table(
+    "keeper_grades", KeeperGrades, "One row per keeper per sampled frame, against a ghost that never saw it."
+).with_columns(**WEEK_COLUMN)
+SUMMARIES: Table = Table(
+    "keeper_summaries", KeeperSummaries, "One row per keeper and situation, over the season."
+)
+EPISODES: Table = Table(
+    "keeper_episodes", KeeperEpisodes, "One row for each of a keeper's most unusual spells."
+)
+
+
+def _grade(site: Site, week: str) -> list[pd.DataFrame]:
+    study = Study.latest(site.warehouse, GHOST)
+    rows = study.rows([week])
+    pieces = [
+        grade_rows(study.fold_model(str(label)), part) for label, part in rows.groupby(study.fold_of(rows))
+    ]
+    return [pd.concat(pieces, ignore_index=True).assign(match_week=week)]
+
+
+def _summarise(site: Site, _: str) -> list[pd.DataFrame]:
+    grades = site.warehouse.read(GRADES)
+    return [summarise(grades), unusual_episodes(grades)]
+
+
+GRADING = Tables(
+    assets=[GRADES],
+    reads=[GHOST.scores_table],
+    modules=[grade_rows.__module__],
+    parts=lambda site: Study.latest(site.warehouse, GHOST).facts.weeks,
+    build=_grade,
+)
+SUMMARISING = Tables(
+    assets=[SUMMARIES, EPISODES],
+    reads=[GRADES],
+    modules=[summarise.__module__, unusual_episodes.__module__],
+    build=_summarise,
+)

@@ -1,0 +1,1 @@
+"""The NFL's catches, play values, leaderboards and page."""

@@ -1,0 +1,60 @@
+"""Progress bars for a run, drawn from Dagster's event log, so they show a cluster's work as well."""
+
+import re
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+import dagster as dg
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TaskID, TimeElapsedColumn
+from sqlalchemy.exc import SQLAlchemyError
+
+EVENTS = {dg.DagsterEventType.STEP_START, dg.DagsterEventType.STEP_OUTPUT, dg.DagsterEventType.STEP_SUCCESS}
+
+
+@contextmanager
+def showing_progress(instance: dg.DagsterInstance, tags: Mapping[str, str]) -> Iterator[None]:
+    """Show one bar for each asset of the run that has these tags, while the block runs it."""
+    columns = SpinnerColumn(finished_text="✓"), "{task.description:<24}", BarColumn(), MofNCompleteColumn()
+    ended = threading.Event()
+
+    def follow() -> None:
+        # If the event log fails, as on a full disk, the run itself says so.
+        with suppress(SQLAlchemyError):
+            _follow(instance, tags, bars, ended)
+
+    with Progress(*columns, TimeElapsedColumn(), console=Console(stderr=True), refresh_per_second=4) as bars:
+        follower = threading.Thread(target=follow)
+        follower.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            follower.join()
+
+
+def _follow(
+    instance: dg.DagsterInstance, tags: Mapping[str, str], bars: Progress, ended: threading.Event
+) -> None:
+    tasks: dict[str, TaskID] = {}
+    totals: dict[str, int] = {}
+    cursor, last_look = None, False
+    while not last_look:
+        last_look = ended.wait(1)
+        runs = instance.get_runs(dg.RunsFilter(tags=dict(tags)))
+        # A run's event log is still being created until the run has started.
+        if not runs or runs[0].status == dg.DagsterRunStatus.NOT_STARTED:
+            continue
+        page = instance.get_records_for_run(runs[0].run_id, cursor, EVENTS)
+        cursor = page.cursor
+        for event in (record.event_log_entry.get_dagster_event() for record in page.records):
+            asset = re.split(r"[.\[]", event.step_key or "")[0]
+            if asset not in tasks:
+                tasks[asset], totals[asset] = bars.add_task(asset, total=1), 1
+            planning = ".plan_" in (event.step_key or "")
+            if planning and event.is_successful_output:
+                totals[asset] += 1
+                bars.update(tasks[asset], total=totals[asset])
+            elif event.is_step_success and not planning and ".judge_" not in (event.step_key or ""):
+                bars.advance(tasks[asset])

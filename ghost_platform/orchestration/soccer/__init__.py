@@ -1,0 +1,1 @@
+"""Providers' files to the tables of each match. It knows no goalkeeper."""

@@ -1,0 +1,163 @@
+"""The one description of a model, from which its validation, fits, registration and drift check follow."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from ghost_platform.errors import InputError
+from ghost_platform.evaluation.folds import Fold, make_folds
+from ghost_platform.evaluation.means import group_means
+from ghost_platform.storage.code import code_version
+from ghost_platform.storage.tables import Table
+from ghost_platform.storage.warehouse import Warehouse
+from ghost_platform.training.card import plain_card
+from ghost_platform.training.scoring import Scoring
+
+
+class Model(Protocol):
+    metadata: dict[str, Any]
+
+    def save(self, folder: Path, card: str | None = None) -> None: ...
+
+
+@dataclass(frozen=True)
+class Serving:
+    """How a model answers requests.
+
+    `loader` is "module:function". The function takes the artifact folder and returns
+    `answer(rows, **params) -> DataFrame`, which raises InputError for a bad request. `outputs` gives each
+    column's array dimensions: 0 for a number. Arrays may be left out of an answer.
+    """
+
+    loader: str
+    inputs: Sequence[str]
+    outputs: Mapping[str, int]
+    params: Mapping[str, bool | float | str] = field(default_factory=dict)
+
+
+class Recipe(ABC):
+    """A model's rows, folds, fit, scores, baselines and card. `settings` are those of its pipeline.
+
+    Attributes:
+        name: Names its folder of fits and, unless a subclass says otherwise, its assets.
+        rows: The table that it learns from. Its stamps have `WeekNotes`.
+        variants: The registered name of each variant. The first is watched for drift.
+        watched: The metric, besides `cover_90`, whose rise on a new week is drift.
+        is_optional: Whether a run goes on without it when `folds` refuses the rows as too few.
+        baseline_rows: The most rows that baselines learn from and are scored on, in a fold.
+    """
+
+    name: ClassVar[str]
+    rows: ClassVar[Table]
+    variants: ClassVar[Mapping[str, str]]
+    scoring: ClassVar[Scoring]
+    watched: ClassVar[str] = "log_loss"
+    is_optional: ClassVar[bool] = False
+    baseline_rows: ClassVar[tuple[int, int] | None] = None
+    annotated_from: ClassVar[Sequence[Table]] = ()
+    asset_names: ClassVar[Mapping[str, str]] = {}
+
+    @abstractmethod
+    def fit(self, rows: pd.DataFrame, settings: Any, variant: str) -> Model: ...
+
+    @abstractmethod
+    def load(self, folder: Path) -> Any: ...
+
+    @abstractmethod
+    def score(self, model: Any, rows: pd.DataFrame) -> pd.DataFrame:
+        """The metrics of each usable row, in order, and any breakdown that the rows do not have."""
+
+    @abstractmethod
+    def baselines(self, model: Any, training: pd.DataFrame, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        """As `score`, for each baseline fitted on `training`."""
+
+    @abstractmethod
+    def serving(self, model: Any) -> Serving: ...
+
+    def usable(self, model: Any, rows: pd.DataFrame) -> np.ndarray:
+        """The rows that `model` can be scored on."""
+        return np.ones(len(rows), bool)
+
+    def folds(self, rows: pd.DataFrame, settings: Any) -> dict[str, list[Fold]]:
+        """Each variant's folds. A variant that is left out is the first one's fit under another name."""
+        units = [self.scoring.week, *self.scoring.blocks]
+        return dict.fromkeys(self.variants, make_folds(rows, getattr(settings, "max_folds", None), units))
+
+    def fit_settings(self, settings: Any) -> dict[str, Any]:
+        """The settings that decide the fits. The credit only goes on the card."""
+        return settings.model_dump(mode="json", exclude={"credit"})
+
+    def support(self, model: Any) -> str:
+        """Where the density lives, if that can vary: log losses on two supports do not compare."""
+        return ""
+
+    def card(self, model: Any, variant: str, rows: pd.DataFrame, scores: pd.DataFrame, settings: Any) -> str:
+        return plain_card(
+            self.variants[variant], type(model).__doc__ or "", self.scoring, scores, model.metadata
+        )
+
+    def annotate(self, model: Any, warehouse: Warehouse) -> None:  # noqa: B027
+        """Add to a fit's metadata, before it is registered, what the tables in `annotated_from` say."""
+
+    @property
+    def experiment(self) -> str:
+        return self.name
+
+    def asset(self, role: str) -> str:
+        """The name of its `cv_scores`, `cv_summary`, `drift`, `fits` or `registry`."""
+        return self.asset_names.get(role, f"{self.name}_{role}")
+
+    @cached_property
+    def scores_table(self) -> Table:
+        return self.scoring.scores_table(self.asset("cv_scores"))
+
+    @cached_property
+    def summary_table(self) -> Table:
+        return self.scoring.summary_table(self.asset("cv_summary"))
+
+    @property
+    def code(self) -> str:
+        return code_version(type(self).__module__)
+
+    def validate(
+        self, rows: pd.DataFrame, fold: Fold, settings: BaseModel, variant: str, folder: Path
+    ) -> pd.DataFrame:
+        """Fit without the fold's rows, save to `folder`, reload, and score them beside the baselines."""
+        held_out = fold.holds_out(rows)
+        self.fit(rows[~held_out], settings, variant).save(folder)
+        model = self.load(folder)
+        usable = self.usable(model, rows)
+        scored, training = rows[held_out & usable], np.flatnonzero(~held_out & usable)
+        if scored.empty:
+            raise InputError(f"Fold {fold.name} has no row that {self.variants[variant]} can be scored on.")
+        sample = np.ones(len(scored), bool)
+        if self.baseline_rows:
+            random = np.random.default_rng(getattr(settings, "seed", 0))
+            training = random.permutation(training)[: self.baseline_rows[0]]
+            sample = random.permutation(len(scored)) < self.baseline_rows[1]
+
+        own = self._labelled(self.score(model, scored), scored)
+        parts = [own.assign(method=self.scoring.own, baseline_sample=sample)]
+        for method, scores in self.baselines(model, rows.iloc[training], scored[sample]).items():
+            parts.append(self._labelled(scores, scored[sample]).assign(method=method, baseline_sample=True))
+        labels = {self.scoring.variant: variant, "fold": fold.name, "held_out": fold.column}
+        return group_means(pd.concat(parts).assign(**labels), self.scoring.keys, list(self.scoring.metrics))
+
+    def group_scores(self, model: Any, rows: pd.DataFrame) -> pd.DataFrame | None:
+        """The model's means in each group of these rows; None if it can score none of them."""
+        rows = rows[self.usable(model, rows)]
+        if rows.empty:
+            return None
+        scores = self._labelled(self.score(model, rows), rows)
+        return group_means(scores, self.scoring.groups, list(self.scoring.metrics))
+
+    def _labelled(self, scores: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+        groups = rows[[name for name in self.scoring.groups if name not in scores]]
+        return pd.concat([groups.reset_index(drop=True), scores.reset_index(drop=True)], axis=1)

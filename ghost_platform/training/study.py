@@ -1,0 +1,209 @@
+"""A study: one fixed copy of a model's rows, one set of settings, and every fit that is made from them.
+
+Steps share nothing but its folder, in which each fit appears whole or not at all. So folds can run on
+any worker, a killed run resumes after its last fit, and matches can arrive in the meantime.
+"""
+
+import shutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+from pydantic import BaseModel
+
+from ghost_platform.errors import GhostError, InputError
+from ghost_platform.evaluation.folds import Fold
+from ghost_platform.storage.files import remove_abandoned
+from ghost_platform.storage.keys import digest, folder_key
+from ghost_platform.storage.tables import Notes, Stamp, read_part, read_stamp, write_part
+from ghost_platform.storage.warehouse import WHOLE, Warehouse
+from ghost_platform.training.drift import held_weeks
+from ghost_platform.training.recipe import Recipe
+
+
+class Facts(Notes):
+    settings: dict[str, Any]
+    data_version: str
+    weeks: list[str]
+    folds: dict[str, list[Fold]]
+
+
+def training_parts(warehouse: Warehouse, recipe: Recipe) -> list[Stamp]:
+    """The parts of the recipe's rows that may be learned, in order of week."""
+    held, stamps = held_weeks(warehouse, recipe), warehouse.stamps(recipe.rows).values()
+    return sorted((s for s in stamps if s.rows and s.week not in held), key=lambda s: week_order(s.week))
+
+
+def week_order(week: str) -> tuple[int, str]:
+    """Puts week 9 before week 10."""
+    return len(week), week
+
+
+def study_key(recipe: Recipe, parts: Iterable[Stamp], settings: BaseModel) -> str:
+    return digest(_data_version(parts), recipe.fit_settings(settings), recipe.code)
+
+
+def _data_version(parts: Iterable[Stamp]) -> str:
+    return digest(sorted(stamp.key for stamp in parts))
+
+
+@dataclass(frozen=True)
+class Study:
+    warehouse: Warehouse
+    recipe: Recipe
+    key: str
+
+    @classmethod
+    def begin(cls, warehouse: Warehouse, recipe: Recipe, recall: Callable[[], BaseModel]) -> Self:
+        """The study of today's rows and settings, begun now or before. It becomes the last one asked for."""
+        with warehouse.lock(f"{recipe.name} study"):
+            parts, settings = training_parts(warehouse, recipe), recall()
+            if not parts:
+                raise InputError(f"There is nothing to train on: {warehouse.root} has no {recipe.rows.name}.")
+            study = cls(warehouse, recipe, study_key(recipe, parts, settings))
+            if not study.exists:
+                # Another run may have replaced a part since, so the key is taken from what is read.
+                paths = (warehouse.path(recipe.rows, stamp.part) for stamp in parts)
+                read, pieces = zip(*(read_part(path, recipe.rows.notes) for path in paths), strict=True)
+                study = cls(warehouse, recipe, study_key(recipe, read, settings))
+                study._create(pd.concat(pieces, ignore_index=True), read, settings)
+            others = [cls(warehouse, recipe, folder.name) for folder in study.folder.parent.iterdir()]
+            with warehouse.staged(study.folder / "turn") as draft:
+                draft.write_text(str(1 + max(other._turn for other in others)))
+            published = cls.published(warehouse, recipe)
+            remove_abandoned(study.folder.parent, keep=published.folder if published else None)
+            return study
+
+    @classmethod
+    def published(cls, warehouse: Warehouse, recipe: Recipe) -> Self | None:
+        """The study whose scores are in the recipe's table."""
+        stamp = warehouse.stamp(recipe.scores_table)
+        return study if stamp and (study := cls(warehouse, recipe, stamp.key)).exists else None
+
+    @classmethod
+    def latest(cls, warehouse: Warehouse, recipe: Recipe) -> Self:
+        if study := cls.published(warehouse, recipe):
+            return study
+        raise GhostError(f"Nothing is cross-validated yet. Materialize {recipe.scores_table.name} first.")
+
+    def publish(self) -> None:
+        """Make this the published study, unless one that was asked for later has got there first."""
+        warehouse, recipe = self.warehouse, self.recipe
+        with warehouse.lock(f"{recipe.name} study"):
+            rival = self.published(warehouse, recipe)
+            tables = recipe.summary_table, recipe.scores_table
+            if (rival and rival._turn > self._turn) or all(
+                warehouse.is_current(table, WHOLE, self.key) for table in tables
+            ):
+                return
+            scores = self.scores()
+            drafts = [(tables[0], recipe.scoring.summarise(scores), Notes()), (tables[1], scores, Notes())]
+            warehouse.publish_together(WHOLE, self.key, drafts)
+            warehouse.keep_only(recipe.scores_table, [WHOLE])
+
+    @property
+    def folder(self) -> Path:
+        return self.warehouse.root / "training" / self.recipe.name / self.key
+
+    @property
+    def exists(self) -> bool:
+        return read_stamp(self.folder / "rows.parquet", Facts) is not None
+
+    @cached_property
+    def facts(self) -> Facts:
+        if stamp := read_stamp(self.folder / "rows.parquet", Facts):
+            return stamp.notes
+        raise GhostError(f"{self.folder} has lost its rows. Run again, to rebuild it.")
+
+    def settings(self, current: BaseModel) -> Any:
+        """Those of the fits, and for the rest the current ones."""
+        return current.model_copy(update=self.facts.settings)
+
+    @property
+    def folds(self) -> dict[str, tuple[str, Fold]]:
+        """Each fold to score and its variant, by label."""
+        return {f"{v}-{fold.name}": (v, fold) for v, folds in self.facts.folds.items() for fold in folds}
+
+    def rows(self, weeks: Iterable[str] | None = None) -> pd.DataFrame:
+        rows = _read_rows(self.folder / "rows.parquet")
+        return rows if weeks is None else rows[Fold(self.recipe.scoring.week, tuple(weeks)).holds_out(rows)]
+
+    def validate(self, label: str, current: BaseModel) -> None:
+        variant, fold = self.folds[label]
+
+        def score(folder: Path) -> None:
+            scores = self.recipe.validate(
+                self.rows(), fold, self.settings(current), variant, folder / "model"
+            )
+            scores.to_parquet(folder / "scores.parquet")
+
+        self.make(label, score)
+
+    def scores(self, variant: str | None = None) -> pd.DataFrame:
+        labels = [k for k, (v, _) in self.folds.items() if variant is None or v == self.fit_label(variant)]
+        pieces = [pd.read_parquet(self.folder / label / "scores.parquet") for label in labels]
+        return pd.concat(pieces, ignore_index=True)
+
+    def fit_label(self, variant: str) -> str:
+        return variant if variant in self.facts.folds else next(iter(self.recipe.variants))
+
+    def fitted(self, variant: str, current: BaseModel) -> Path:
+        """The folder of a variant's model, which is fitted now if it has not been."""
+        label, settings = self.fit_label(variant), self.settings(current)
+        made = self.make(label, lambda to: self.recipe.fit(self.rows(), settings, label).save(to / "model"))
+        return made / "model"
+
+    def fold_of(self, rows: pd.DataFrame, variant: str | None = None) -> pd.Series:
+        """For each row, the label of a fold whose model did not learn from its week (or match, or period)."""
+        variant = variant or next(iter(self.recipe.variants))
+        folds = {label: fold for label, (own, fold) in self.folds.items() if own == variant}
+        # A week with no usable row is held out by no fold, and was learned by none.
+        labels = pd.Series(next(iter(folds)), rows.index)
+        for label, fold in folds.items():
+            labels[fold.holds_out(rows)] = label
+        return labels
+
+    def fold_model(self, label: str) -> Any:
+        return self.recipe.load(self.folder / label / "model")
+
+    def has(self, label: str) -> bool:
+        """Whether a folder of the study has been made, and is as it was made."""
+        target = self.folder / label
+        return target.is_dir() and self.warehouse.is_built(target, folder_key(target))
+
+    def make(self, label: str, write: Callable[[Path], object]) -> Path:
+        """A folder of the study, written once however many runs ask for it."""
+        target = self.folder / label
+        with self.warehouse.lock(f"{self.key} {label}"):
+            if not self.has(label):
+                shutil.rmtree(target, ignore_errors=True)
+                with self.warehouse.staged(target) as draft:
+                    draft.mkdir()
+                    write(draft)
+                    self.warehouse.note_key(target, folder_key(draft))
+        return target
+
+    @property
+    def _turn(self) -> int:
+        try:
+            return int((self.folder / "turn").read_text())
+        except (OSError, ValueError):
+            return 0
+
+    def _create(self, rows: pd.DataFrame, parts: Iterable[Stamp], settings: BaseModel) -> None:
+        facts = Facts(
+            settings=self.recipe.fit_settings(settings),
+            data_version=_data_version(parts),
+            weeks=sorted({stamp.week for stamp in parts}, key=week_order),
+            folds=self.recipe.folds(rows, settings),
+        )
+        with self.warehouse.staged(self.folder / "rows.parquet") as draft:
+            write_part(draft, self.recipe.rows, rows, Stamp(WHOLE, self.key, len(rows), facts))
+
+
+@lru_cache(maxsize=1)
+def _read_rows(path: Path) -> pd.DataFrame:
+    return read_part(path, Notes)[1]
