@@ -4,8 +4,9 @@ import json
 import os
 import time
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
@@ -20,6 +21,7 @@ from ghost_platform.errors import GhostError
 
 STAMP_ENTRY = b"ghost.stamp"
 DICTIONARY_ENTRY = b"ghost.dictionary"
+FEW_ROWS = 100_000
 
 
 class SchemaViolation(GhostError):
@@ -63,17 +65,40 @@ class Table(Generic[N]):
     def _plain_schema(self) -> pandera.DataFrameSchema:
         return self.schema if isinstance(self.schema, pandera.DataFrameSchema) else self.schema.to_schema()
 
+    @cached_property
+    def _unchecked(self) -> dict[str, tuple[Any, bool]]:
+        """The type of each column that has no other rule, and whether it may be null."""
+        return {
+            name: ("str" if str(column.dtype).startswith("str") else column.dtype.type, column.nullable)
+            for name, column in self.columns.items()
+            if column.dtype and not (column.checks or column.unique or self._plain_schema.strict)
+        }
+
     def with_columns(self, **columns: pandera.Column) -> Self:
         return replace(self, schema=self._plain_schema.add_columns(columns))
 
     def validate(self, rows: pd.DataFrame) -> pd.DataFrame:
+        # pandera takes about a millisecond a column, however few the rows, so it gets those that need it.
+        dtypes, has_nulls = rows.dtypes.to_dict(), rows.isna().any().to_dict() if len(rows) < FEW_ROWS else {}
+        settled = tuple(
+            name
+            for name, (dtype, nullable) in self._unchecked.items()
+            if name in dtypes and dtypes[name] == dtype and (nullable or not has_nulls.get(name, True))
+        )
         try:
-            return self.schema.validate(rows)
+            return _without(self, settled).validate(rows)
         except (SchemaError, SchemaErrors) as error:
             raise SchemaViolation(f"rows for {self.name} break its schema: {str(error)[:400]}") from error
 
     def empty(self) -> pd.DataFrame:
         return pd.DataFrame({name: pd.Series(dtype=str(c.dtype)) for name, c in self.columns.items()})
+
+
+@cache
+def _without(table: Table, columns: tuple[str, ...]) -> pandera.DataFrameSchema:
+    schema = copy(table._plain_schema)
+    schema.columns = {name: column for name, column in schema.columns.items() if name not in columns}
+    return schema
 
 
 @dataclass(frozen=True)

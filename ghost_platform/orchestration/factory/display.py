@@ -51,10 +51,6 @@ def verdict(check: str, problems: Sequence[str], only_warns: bool = False) -> di
     }
 
 
-def step_label(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "_", name)
-
-
 def _cell(value: Any) -> str:
     text = f"{value:.3g}" if isinstance(value, float) else "" if value is None else str(value)
     return re.sub(

@@ -1,6 +1,7 @@
 """What every step is handed: the warehouse, settings as run configuration, and a way to pass on results."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,10 @@ from pydantic import BaseModel, Field, TypeAdapter, create_model
 
 from ghost_platform.errors import GhostError
 from ghost_platform.orchestration.factory.pipeline import DataFolder, Pipeline, Site
+from ghost_platform.orchestration.runtime.instance import on_cluster
 from ghost_platform.storage.keys import digest
+
+MOST_LOCAL_STEPS = 8
 
 
 def launchpad_resource(current: BaseModel) -> dg.ConfigurableResource:
@@ -50,6 +54,15 @@ def _given(context: dg.OpExecutionContext, resource: str) -> dict[str, Any]:
     run_config: Any = context.run.run_config
     names = ((run_config.get("resources") or {}).get(resource) or {}).get("config") or {}
     return {name: getattr(getattr(context.resources, resource), name) for name in names}
+
+
+def in_steps(tasks: Sequence[Any], name: Callable[[Any], str]) -> Iterator[dg.DynamicOutput]:
+    """A step for each task on a cluster. In one process a step only adds the cost of recording it."""
+    size = 1 if on_cluster() else -(-len(tasks) // MOST_LOCAL_STEPS) or 1
+    for start in range(0, len(tasks), size):
+        yield dg.DynamicOutput(
+            list(tasks[start : start + size]), re.sub(r"[^A-Za-z0-9]", "_", name(tasks[start]))
+        )
 
 
 class StepResults(dg.IOManager):

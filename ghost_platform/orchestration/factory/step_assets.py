@@ -7,7 +7,7 @@ import dagster as dg
 
 from ghost_platform.orchestration.factory import display
 from ghost_platform.orchestration.factory.pipeline import Pipeline, Step, Task
-from ghost_platform.orchestration.factory.resources import at_site
+from ghost_platform.orchestration.factory.resources import at_site, in_steps
 from ghost_platform.storage.catalog import refresh_catalog
 from ghost_platform.storage.tables import Table
 
@@ -25,30 +25,31 @@ def step_assets(pipeline: Pipeline, step: Step) -> dg.AssetsDefinition:
     @dg.op(
         name=f"plan_{name}",
         ins={"after": dg.In(dg.Nothing)},
-        out=dg.DynamicOut(Task),
+        out=dg.DynamicOut(list[Task]),
         required_resource_keys=needs,
     )
     def plan(context: dg.OpExecutionContext) -> Iterator[dg.DynamicOutput]:
         with at_site(context, pipeline) as site:
             tasks = step.plan(site)
-        yield from (dg.DynamicOutput(task, display.step_label(task.part)) for task in tasks)
+        yield from in_steps(tasks, lambda task: task.part)
 
     @dg.op(name=f"build_{name}", required_resource_keys=needs)
-    def build(context: dg.OpExecutionContext, task: Task) -> Task:
+    def build(context: dg.OpExecutionContext, tasks: list[Task]) -> list[Task]:
         with at_site(context, pipeline) as site:
-            step.work(site, task)
-        return task
+            for task in tasks:
+                step.work(site, task)
+        return tasks
 
     fans_out = type(step).plan is not Step.plan
 
-    ins = {"done": dg.In(list[Task])} if fans_out else {"after": dg.In(dg.Nothing)}
+    ins = {"done": dg.In(list[list[Task]])} if fans_out else {"after": dg.In(dg.Nothing)}
 
     @dg.op(name=f"publish_{name}", ins=ins, out=outs, required_resource_keys=needs)
     def publish(
-        context: dg.OpExecutionContext, **inputs: list[Task]
+        context: dg.OpExecutionContext, **inputs: list[list[Task]]
     ) -> Iterator[dg.Output | dg.AssetCheckResult]:
         with at_site(context, pipeline) as site:
-            result = step.finish(site, inputs.get("done", []))
+            result = step.finish(site, [task for tasks in inputs.get("done", []) for task in tasks])
             refresh_catalog(site.warehouse)
         for asset in filter(context.selected_output_names.__contains__, described):
             shown = dict(result.shown) if asset == name else {}

@@ -9,7 +9,7 @@ import dagster as dg
 
 from ghost_platform.orchestration.factory import display, weeks
 from ghost_platform.orchestration.factory.pipeline import Intake, Pipeline, Site
-from ghost_platform.orchestration.factory.resources import at_site, folder_of
+from ghost_platform.orchestration.factory.resources import at_site, folder_of, in_steps
 from ghost_platform.orchestration.factory.weeks import Report
 from ghost_platform.orchestration.runtime.instance import add_weeks
 from ghost_platform.storage.catalog import refresh_catalog
@@ -60,7 +60,7 @@ def folder_asset(pipeline: Pipeline) -> dg.AssetsDefinition:
 
 
 def weekly_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
-    """One step for each week. The last step reports each week by itself.
+    """Steps build the weeks, and the last reports each week by itself.
 
     An output would give every week of the run one status and one data version, so none is yielded.
     """
@@ -91,15 +91,14 @@ def weekly_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
             context.run.run_id, str(site.warehouse.root), folder_of(context, site).model_dump_json()
         )
 
-    @dg.op(name=f"plan_{name}", ins={"after": dg.In(dg.Nothing)}, out=dg.DynamicOut(str))
+    @dg.op(name=f"plan_{name}", ins={"after": dg.In(dg.Nothing)}, out=dg.DynamicOut(list[str]))
     def plan(context: dg.OpExecutionContext) -> Iterator[dg.DynamicOutput]:
-        for week in context.partition_keys:
-            yield dg.DynamicOutput(week, display.step_label(week))
+        yield from in_steps(context.partition_keys, str)
 
     @dg.op(name=f"build_{name}", required_resource_keys=needs)
-    def build(context: dg.OpExecutionContext, week: str) -> Report:
+    def build(context: dg.OpExecutionContext, keys: list[str]) -> list[Report]:
         with at_site(context, pipeline) as site:
-            return weeks.build_week(site, look(context, site), week)
+            return [weeks.build_week(site, look(context, site), week) for week in keys]
 
     def events(site: Site, intake: Intake, report: Report) -> Iterator[Any]:
         week, versions = report.week, {folder: FOLDER_VERSION}
@@ -130,7 +129,8 @@ def weekly_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
     outs = dict.fromkeys(tables, optional) | {"failures": dg.Out(str)}
 
     @dg.op(name=f"publish_{name}", out=outs, required_resource_keys=needs)
-    def publish(context: dg.OpExecutionContext, reports: list[Report]) -> Iterator[dg.Output]:
+    def publish(context: dg.OpExecutionContext, done: list[list[Report]]) -> Iterator[dg.Output]:
+        reports = [report for step in done for report in step]
         with at_site(context, pipeline) as site:
             refresh_catalog(site.warehouse)
             for report in reports:
