@@ -1,21 +1,24 @@
 """The frames table, the provider-neutral input: `frames.parquet` or `frames.csv`, with `events.csv`."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ghost_platform.errors import InputError
 from ghost_platform.providers.csv_tables import column_name, read_csv_table
 from ghost_platform.providers.files import open_binary, plain_path
 from ghost_platform.providers.reader import Files, RawMatch, Reader
-from ghost_platform.tracking.columns import require_columns
+from ghost_platform.tracking.columns import require_names
 from ghost_platform.tracking.events import EVENT_COLUMNS, OPTIONAL_EVENT_COLUMNS, SHOT_WORDS
 from ghost_platform.tracking.ids import normalise_id
 from ghost_platform.tracking.match import MatchInfo
 from ghost_platform.tracking.rows import OPTIONAL_COLUMNS, REQUIRED_COLUMNS
 
 MAX_ROWS = 30_000_000
+_HEAD_ROWS = 64
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _REQUIRED = ("game_id", *REQUIRED_COLUMNS, "is_goalkeeper")
 _TEXT = ("game_id", "player_id", "team_id", "possession_team_id", "ball_carrier_id", "ball_state")
@@ -54,17 +57,28 @@ def _read_frames(path: Path, head_only: bool = False) -> pd.DataFrame:
         if metadata.num_rows > MAX_ROWS:
             raise InputError(f"it has {metadata.num_rows:,} rows, over the limit of {MAX_ROWS:,} a match")
         names = {written: column_name(written) for written in metadata.schema.names}
-        require_columns(pd.DataFrame(columns=list(names.values())), _REQUIRED, "frames table")
-        wanted = ("game_id",) if head_only else REQUIRED_COLUMNS + OPTIONAL_COLUMNS
+        require_names(list(names.values()), _REQUIRED, "frames table")
         as_codes = [written for written, name in names.items() if name in _TEXT]
-        with pq.ParquetFile(plain, read_dictionary=as_codes) as parquet:
+        with pq.ParquetFile(plain, metadata=metadata, read_dictionary=as_codes) as parquet:
+            if head_only:
+                games = [written for written, name in names.items() if name == "game_id"]
+                first = next(parquet.iter_batches(_HEAD_ROWS, columns=games, use_threads=False), None)
+                return pd.DataFrame({"game_id": first.column(0).to_pylist() if first else []}, dtype=object)
             # A column at a time, so that Arrow's copy of the table and pandas' never coexist.
             columns = {
-                name: parquet.read([written]).column(0).to_pandas()
+                name: _array(parquet.read([written], use_threads=False).column(0))
                 for written, name in names.items()
-                if name in wanted
+                if name in REQUIRED_COLUMNS + OPTIONAL_COLUMNS
             }
     return pd.DataFrame(columns, copy=False)
+
+
+def _array(column: pa.ChunkedArray) -> Any:
+    """Plain numbers need none of the work that goes into a Series."""
+    is_plain = pa.types.is_floating(column.type) or (
+        pa.types.is_integer(column.type) and not column.null_count
+    )
+    return column.to_numpy() if is_plain else column.to_pandas().array
 
 
 READER = Reader("frames", recognise, read_info, read)

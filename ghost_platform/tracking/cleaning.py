@@ -35,9 +35,11 @@ def clean_rows(rows: Rows, length: float, width: float) -> Counter[str]:
     drop("official", np.array([*(team.lower() in OFFICIALS for team in rows.teams), False])[rows.team])
     drop("no_team", (rows.team < 0) & ~rows.is_ball)
     drop("shoot_out", rows.period == SHOOT_OUT_PERIOD)
-    players = keep & ~rows.is_ball
-    _check_units(rows.x[players], rows.y[players], length, width)
-    drop("far_off_pitch", _beyond_lines(rows.x, rows.y, length, width) > _FAR_OFF_PITCH_M)
+    _check_units(rows, keep, length, width)
+    far_off = _beyond_lines(rows.x, rows.y, length, width) > _FAR_OFF_PITCH_M
+    if far_off.any() and (far_off & keep & rows.is_ball).sum() > max((keep & rows.is_ball).sum() / 2, 10):
+        _refuse_far_ball(rows.x[keep & rows.is_ball])
+    drop("far_off_pitch", far_off)
     if not keep.any():
         raise InputError(f"no row of the frames table can be used ({', '.join(dropped)})")
     if dropped:
@@ -57,12 +59,31 @@ def _beyond_lines(x: np.ndarray, y: np.ndarray, length: float, width: float) -> 
     return np.maximum(np.abs(x - length / 2) - length / 2, np.abs(y - width / 2) - width / 2)
 
 
-def _check_units(x: np.ndarray, y: np.ndarray, length: float, width: float) -> None:
+def _refuse_far_ball(x: np.ndarray) -> None:
+    """A ball that is parked at one far point is lost. One that moves about out there is in other units."""
+    if len(np.unique(x)) > len(x) / 10 + 2:
+        raise InputError(
+            f"the ball is far off the pitch, at x {x.min():.4g} to {x.max():.4g}, while the players are "
+            "on it; it looks measured in other units, such as centimetres or feet"
+        )
+
+
+def _check_units(rows: Rows, keep: np.ndarray, length: float, width: float) -> None:
+    # A prime step, so as not to meet the same player in every frame.
+    step = 1 if len(rows) < 10**5 else 37
+    players = step * np.flatnonzero(keep[::step] & ~rows.is_ball[::step])
+    x, y = rows.x[players], rows.y[players]
     if len(x) < 2:
         return
+    off = np.count_nonzero(_beyond_lines(x, y, length, width) > _RUN_OFF_M)
+    if off >= (most := max(3, _MOST_OFF_PITCH * len(x))):
+        # Those beyond 22 in a frame are substitutes on the bench.
+        most += max(
+            len(x) - 22 * len(np.unique((rows.frame * 16 + rows.period)[keep & ~rows.is_ball])) / step, 0
+        )
     if max(np.abs(x).max(), np.abs(y).max()) <= 2:
         cause = "they look scaled to 0-1"
-    elif np.count_nonzero(_beyond_lines(x, y, length, width) > _RUN_OFF_M) < max(3, _MOST_OFF_PITCH * len(x)):
+    elif off < most:
         return
     elif np.median(np.abs(x) + np.abs(y)) > 5 * length:
         cause = "they look like centimetres"
@@ -71,7 +92,7 @@ def _check_units(x: np.ndarray, y: np.ndarray, length: float, width: float) -> N
     elif np.quantile(x, 0.99) < width + _RUN_OFF_M:
         cause = "x and y look swapped"
     else:
-        cause = "they look scaled to 0-100, or like yards or feet"
+        cause = "they look scaled to 0-100 or to a 120 x 80 grid, or like yards or feet"
     raise InputError(
         f"x and y must be metres from a corner of the {length:g} x {width:g} m pitch, but players span "
         f"x {x.min():.4g} to {x.max():.4g} and y {y.min():.4g} to {y.max():.4g}; {cause}"

@@ -1,8 +1,10 @@
 """Columns of any type to typed arrays, with an error that names the column, the row and the value."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,12 +17,44 @@ FLAGS = {"true": 1, "t": 1, "yes": 1, "y": 1, "1": 1, "false": 0, "f": 0, "no": 
 _CLOCK = re.compile(r"(?:0 days )?(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 
 
+def is_table(value: object) -> bool:
+    """Whether it is a table of pandas, Arrow or polars, or of any library that speaks Arrow."""
+    return hasattr(value, "__arrow_c_stream__") or type(value).__name__ == "LazyFrame"
+
+
+def as_table(value: Any, what: str) -> pd.DataFrame:
+    if isinstance(value, pd.DataFrame):
+        return value
+    if not hasattr(value, "__arrow_c_stream__") or isinstance(value, pd.Series):
+        advice = "; call its collect() first" if hasattr(value, "collect") else ""
+        raise InputError(
+            f"{what} must be a pandas, polars or Arrow table, not a {type(value).__name__}{advice}"
+        )
+    import pyarrow as pa
+
+    table = pa.table(value)
+    # pandas takes neither string views nor the unsigned codes that polars gives its categories.
+    plain = [
+        column.cast(pa.dictionary(pa.int32(), pa.large_string()))
+        if pa.types.is_dictionary(column.type) and pa.types.is_unsigned_integer(column.type.index_type)
+        else column.cast(pa.large_string())
+        if pa.types.is_string_view(column.type)
+        else column
+        for column in table.columns
+    ]
+    return pa.table(plain, table.column_names).to_pandas()
+
+
 def require_columns(table: pd.DataFrame, names: Iterable[str], what: str) -> None:
-    if missing := [name for name in names if name not in table.columns]:
-        found = ", ".join(map(str, table.columns[:30]))
+    require_names(table.columns.tolist(), names, what)
+
+
+def require_names(present: list[Any], names: Iterable[str], what: str) -> None:
+    if missing := [name for name in names if name not in present]:
+        found = ", ".join(map(str, present[:30]))
         raise InputError(f"the {what} lacks the column {', '.join(missing)} (it has: {found})")
-    if table.columns.has_duplicates:
-        raise InputError(f"the {what} has two columns called {table.columns[table.columns.duplicated()][0]}")
+    if repeated := [name for name, count in Counter(present).items() if count > 1]:
+        raise InputError(f"the {what} has two columns called {repeated[0]}")
 
 
 def refuse_rows(column: pd.Series, bad: np.ndarray, expected: str) -> None:

@@ -5,13 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ghost_platform.errors import InputError
 from ghost_platform.tracking.rows import MAX_PERIOD, Rows
 
 # Without a keeper, a team stands goal-side of its opponents only on average.
 _LEAST_SECONDS = 120.0
 _LEAST_LEAD_M = 1.0
-_MOST_TIME_UPFIELD = 0.3
 
 
 def settle_ends(rows: Rows, length: float) -> tuple[np.ndarray, list[str]]:
@@ -21,16 +19,13 @@ def settle_ends(rows: Rows, length: float) -> tuple[np.ndarray, list[str]]:
     bounds = np.searchsorted(rows.period, np.arange(MAX_PERIOD + 2, dtype=np.int8))
     for period in np.flatnonzero(np.diff(bounds)).tolist():
         part = slice(bounds[period], bounds[period + 1])
-        offset, team, keeper = rows.x[part] - length / 2, rows.team[part], rows.keeper[part] == 1
+        x, team, keepers = rows.x[part], rows.team[part], np.flatnonzero(rows.keeper[part] == 1)
         seconds = rows.time[part][-1] - rows.time[part][0]
-        keepers = [offset[keeper & (team == side)] for side in (0, 1)]
-        if any(map(len, keepers)):
-            first, second = (_mean(positions) for positions in keepers)
+        if len(keepers):
+            first, second = (_middle(x[keepers[team[keepers] == side]] - length / 2) for side in (0, 1))
             thin = first * second > 0
-            if seconds > _LEAST_SECONDS:
-                _check_steady(keepers, period, length)
         else:
-            first, second = (_mean(offset[team == side]) for side in (0, 1))
+            first, second = (_mean(x[team == side] - length / 2) for side in (0, 1))
             thin = seconds < _LEAST_SECONDS or abs(first - second) < _LEAST_LEAD_M
         far[period] = first > second, first <= second
         if thin:
@@ -47,22 +42,13 @@ def stated_ends(rows: Rows, declared: Mapping[tuple[int, str], bool]) -> np.ndar
     return far
 
 
+def _middle(values: np.ndarray) -> float:
+    """The median, which a spell at the wrong end does not move."""
+    return float(np.median(values[:: len(values) // 2000 + 1])) if len(values) else 0.0
+
+
 def _mean(values: np.ndarray) -> float:
     return float(values.mean(dtype=np.float64)) if len(values) else 0.0
-
-
-def _check_steady(keepers: list[np.ndarray], period: int, length: float) -> None:
-    """Refuse a period in which the ends change, since half of its ghosts would guard the wrong goal."""
-    at_both_goals = [
-        min(np.mean(offsets > length / 4), np.mean(offsets < -length / 4)) > _MOST_TIME_UPFIELD
-        for offsets in keepers
-        if len(offsets) >= 50
-    ]
-    if at_both_goals and all(at_both_goals):
-        raise InputError(
-            f"the keepers change ends within period {period}; the frames look turned to face the team in "
-            "possession, or two periods share one period_id"
-        )
 
 
 def ends_table(rows: Rows, far: np.ndarray) -> pd.DataFrame:

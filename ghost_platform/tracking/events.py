@@ -10,7 +10,7 @@ import pandas as pd
 
 from ghost_platform.errors import InputError
 from ghost_platform.tracking import columns
-from ghost_platform.tracking.ids import factorize, normalise_id
+from ghost_platform.tracking.ids import normalise_id
 from ghost_platform.tracking.rows import read_periods
 
 EVENT_COLUMNS = ("period_id", "time_seconds", "type", "team_id")
@@ -28,6 +28,18 @@ SHOT_WORDS = {
 """The columns that describe a shot in words, each with its vocabulary."""
 _SHOT_NUMBERS = ("delivery_x", "delivery_y", "delivery_seconds")
 OPTIONAL_EVENT_COLUMNS = ("player_id", "frame_id", "keeper_id", *SHOT_WORDS, "first_touch", *_SHOT_NUMBERS)
+_TEXT = pd.StringDtype(na_value=np.nan)
+_DTYPES: dict[str, Any] = {
+    "period_id": np.int8,
+    "time_seconds": float,
+    **dict.fromkeys(("type", "team_id", *OPTIONAL_EVENT_COLUMNS), _TEXT),
+    "frame_id": pd.Int64Dtype(),
+    "first_touch": pd.BooleanDtype(),
+    **dict.fromkeys(_SHOT_NUMBERS, float),
+}
+
+EventColumns = dict[str, np.ndarray]
+"""Events in their working form: the period and the time as numbers, the rest as objects, None if unknown."""
 
 _SYNONYMS = {
     "corner": ("cornerkick",),
@@ -50,67 +62,75 @@ class EventsError(InputError):
     """The fault is in a match's events, not in its tracking."""
 
 
-def read_events(table: pd.DataFrame, teams: Sequence[str] = ()) -> tuple[pd.DataFrame, list[str]]:
-    """Type a raw events table, with nulls for the columns that it lacks; and notes on what is of no use.
+def read_events(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """A raw events table as the canonical one, with nothing derived."""
+    events, notes = event_columns(table)
+    return events_table(events), notes
+
+
+def event_columns(table: pd.DataFrame, teams: Sequence[str] = ()) -> tuple[EventColumns, list[str]]:
+    """A raw events table's values, with nulls for the columns that it lacks; and notes on what is of no use.
 
     Args:
         teams: The teams of the tracking. An event of any other team is refused.
     """
     columns.require_columns(table, EVENT_COLUMNS, "events table")
-    columns.refuse_rows(table["type"], table["type"].isna().to_numpy(), "a type such as shot or goal")
-    types, ignored = _words(table["type"], _spellings(EVENT_TYPES) | dict.fromkeys(_SET_PIECE_SHOTS, "shot"))
+    written = table["type"]
+    columns.refuse_rows(written, written.isna().to_numpy(), "a type such as shot or goal")
+    types, ignored = _words(written, _spellings(EVENT_TYPES) | dict.fromkeys(_SET_PIECE_SHOTS, "shot"))
     notes = [f"events of other types were ignored: {_listing(ignored)}"] if ignored else []
-    if ignored:
-        table, types = table[pd.notna(types)], types[pd.notna(types)]
+    if (unknown := pd.isna(types)).any():
+        table, types = table[~unknown], types[~unknown]
 
-    team = _ids(table, "team_id")
-    strangers = np.array([name not in (None, *teams) and len(teams) == 2 for name in team], bool)
-    nobody_scored = pd.isna(team) & (types == "goal")
+    events = {name: np.full(len(table), None) for name in _DTYPES}
+    for name in table.columns.intersection(["team_id", "player_id"]):
+        events[name] = _ids(table[name])
+    strangers = np.array([team not in (None, *teams) and len(teams) == 2 for team in events["team_id"]], bool)
+    nobody_scored = pd.isna(events["team_id"]) & (types == "goal")
     columns.refuse_rows(table["team_id"], strangers | nobody_scored, " or ".join(teams) or "a team")
+    events |= {"period_id": read_periods(table["period_id"]), "type": types}
+    events["time_seconds"] = columns.seconds(table["time_seconds"]).copy()
     is_shot = types == "shot"
-    shots, of_shot = table[is_shot], np.where(is_shot, np.cumsum(is_shot) - 1, -1)
-    details = _shot_details(shots, notes)
-    events = {
-        "period_id": read_periods(table["period_id"]),
-        "time_seconds": columns.seconds(table["time_seconds"]),
-        "type": pd.array(types, "str"),
-        "team_id": pd.array(team, "str"),
-        "player_id": pd.array(_ids(table, "player_id"), "str"),
-        **{name: values.take(of_shot, allow_fill=True) for name, values in details.items()},
-    }
-    return pd.DataFrame(events), notes
+    events["shot_type"] = _words(table["type"], _SET_PIECE_SHOTS)[0]
+    for name in (name for name in OPTIONAL_EVENT_COLUMNS[1:] if name in table):
+        values = _shot_detail(table[name][is_shot], notes)
+        events[name][is_shot] = np.where(pd.isna(events[name][is_shot]), values, events[name][is_shot])
+    return events, notes
 
 
-def _shot_details(shots: pd.DataFrame, notes: list[str]) -> dict[str, Any]:
-    """A word that is not in the vocabulary is unknown, since users' own exports share these names."""
-    absent = pd.Series(np.nan, shots.index)
-    words = {}
-    for name, vocabulary in SHOT_WORDS.items():
-        words[name], unread = _words(shots.get(name, absent), _spellings(vocabulary))
-        if unread:
-            notes.append(
-                f"{name} was left unknown, as it is none of {', '.join(vocabulary)}: {_listing(unread)}"
-            )
-    set_piece = _words(shots["type"], _SET_PIECE_SHOTS)[0]
-    words["shot_type"] = np.where(pd.isna(set_piece), words["shot_type"], set_piece)
-    first_touch = columns.flags(shots.get("first_touch", absent))
-    # Frames that are named by words are numbered afresh, so such a name is of no use.
-    frame = pd.to_numeric(shots.get("frame_id", absent), errors="coerce").to_numpy(float, na_value=np.nan)
-    return {
-        "frame_id": pd.array(np.where(frame % 1 == 0, frame, np.nan), "Int64"),
-        "keeper_id": pd.array(_ids(shots, "keeper_id"), "str"),
-        **{name: pd.array(values, "str") for name, values in words.items()},
-        "first_touch": pd.arrays.BooleanArray(first_touch == 1, first_touch < 0),
-        **{
-            name: pd.arrays.NumpyExtensionArray(columns.numbers(shots.get(name, absent), np.float64))
-            for name in _SHOT_NUMBERS
+def events_table(events: EventColumns) -> pd.DataFrame:
+    """The canonical table, in order of time."""
+    order = np.lexsort((events["time_seconds"].astype(float), events["period_id"].astype(int)))
+    return pd.DataFrame(
+        {
+            name: events[name][order].astype(kind)
+            if isinstance(kind, type)
+            else pd.array(events[name][order], kind)
+            for name, kind in _DTYPES.items()
         },
-    }
+        copy=False,
+    )
 
 
-def _ids(table: pd.DataFrame, name: str) -> np.ndarray:
-    written = table[name].tolist() if name in table else [None] * len(table)
-    return np.array([normalise_id(value) for value in written], object)
+def _shot_detail(column: pd.Series, notes: list[str]) -> np.ndarray:
+    """A word that is not in the vocabulary is unknown, since users' own exports share these names."""
+    name = str(column.name)
+    if name in SHOT_WORDS:
+        words, unread = _words(column, _spellings(SHOT_WORDS[name]))
+        if unread:
+            known = ", ".join(SHOT_WORDS[name])
+            notes.append(f"{name} was left unknown where it is none of {known}: {_listing(unread)}")
+        return words
+    if name == "first_touch":
+        return np.array([False, True, None])[columns.flags(column)]
+    if name == "frame_id":
+        # Frames that are named by words are numbered afresh, so such a name is of no use.
+        return np.array([int(text) if text and text.isdecimal() else None for text in _ids(column)], object)
+    return _ids(column) if name == "keeper_id" else columns.numbers(column, np.float64)
+
+
+def _ids(column: pd.Series) -> np.ndarray:
+    return np.array([normalise_id(value) for value in column.tolist()], object)
 
 
 def _spellings(vocabulary: Sequence[str]) -> dict[str, str]:
@@ -119,14 +139,12 @@ def _spellings(vocabulary: Sequence[str]) -> dict[str, str]:
 
 def _words(column: pd.Series, spellings: Mapping[str, str]) -> tuple[np.ndarray, Counter[str]]:
     """Each value's word, whatever its case and spacing, or None; and a count of the values that are none."""
-    codes, distinct = factorize(column)
-    written = [normalise_id(value) for value in distinct]
-    words = [text and spellings.get(re.sub(r"[\W_]", "", text.lower())) for text in written]
-    counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:].tolist()
-    unread = {
-        text: n for text, word, n in zip(written, words, counts, strict=True) if text and not word and n
-    }
-    return np.array([*words, None], object)[codes], Counter(unread)
+    values = column.tolist()
+    written = {value: normalise_id(value) for value in values}
+    words = {text: spellings.get(re.sub(r"[\W_]", "", text.lower())) for text in written.values() if text}
+    texts = [written[value] for value in values]
+    unread = Counter(text for text in texts if text and not words[text])
+    return np.array([words[text] if text else None for text in texts], object), unread
 
 
 def _listing(counts: Counter[str]) -> str:

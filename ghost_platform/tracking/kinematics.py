@@ -8,8 +8,8 @@ from ghost_platform.tracking.rows import Rows
 
 WINDOW_S = 0.7
 # Anything faster is the tracker jumping to another object, so the velocity is unknown.
-_FASTEST_PLAYER_MS = 14.0
-_FASTEST_BALL_MS = 50.0
+FASTEST_PLAYER_MS = 14.0
+FASTEST_BALL_MS = 50.0
 
 
 def fill_velocities(rows: Rows, starts: np.ndarray) -> None:
@@ -44,7 +44,7 @@ def _differentiate(
     """`tracks[bounds[k]:bounds[k + 1]]` are object k's rows in time order; the last object is the ball."""
     reach = WINDOW_S / 2 + 1e-6
     for who in range(len(bounds) - 1):
-        fastest = _FASTEST_BALL_MS if who == len(bounds) - 2 else _FASTEST_PLAYER_MS
+        fastest = FASTEST_BALL_MS if who == len(bounds) - 2 else FASTEST_PLAYER_MS
         early = late = bounds[who]
         for here in range(bounds[who], bounds[who + 1]):
             row = tracks[here]

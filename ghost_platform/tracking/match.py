@@ -40,7 +40,7 @@ class MatchInfo:
         object.__setattr__(self, "feed", self.feed or self.provider)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Match:
     """A validated match.
 
@@ -52,6 +52,8 @@ class Match:
         dropped: How much of the input was left out, by reason.
         notes: What a person should know about the data, such as a guess that had to be made.
         source_rows: For each row of `frames`, its position in the table that the match was built from.
+        running_on: The periods whose times ran on from the one before, and were moved to start at zero.
+        bad_spans: The stretches of `clock.one_clock` whose frames were left out as wrong.
     """
 
     info: MatchInfo
@@ -60,4 +62,20 @@ class Match:
     ends: pd.DataFrame
     dropped: Mapping[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    source_rows: np.ndarray | None = field(default=None, repr=False)
+    source_rows: np.ndarray | None = None
+    running_on: tuple[int, ...] = ()
+    bad_spans: tuple[tuple[float, float], ...] = ()
+
+    def __repr__(self) -> str:
+        info, frames = self.info, self.frames
+        teams = [info.home_team_id, info.away_team_id] if info.home_team_id else self.ends["team_id"].unique()
+        facts = [
+            " v ".join(info.team_names.get(team, team) for team in teams if team),
+            info.kickoff and f"{info.kickoff:%Y-%m-%d}",
+            info.provider + " (simulated)" * info.simulated,
+            f"{len(frames[['period_id', 'frame_id']].drop_duplicates()):,} frames",
+            "no events" if self.events is None else f"{(self.events['type'] == 'shot').sum()} shots",
+            self.dropped and f"{sum(self.dropped.values()):,} dropped",
+            self.notes and f"{len(self.notes)} note{'s' * (len(self.notes) > 1)}",
+        ]
+        return f"<Match {info.match_id}: {', '.join(str(fact) for fact in facts if fact)}>"

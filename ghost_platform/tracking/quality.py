@@ -22,6 +22,11 @@ _DROPPED = {
     "frame_without_event": "360 frames that are empty, or not of an event in the file",
     "frame_of_swapped_lists": "frames of a period in which each team's players are listed as the other's",
     "far_off_pitch": "rows over 40 m beyond the lines",
+    "on_bench": "rows of players who stay beyond the lines, as substitutes do",
+    "frozen": "rows of a keeper or the ball that stay at one point while play goes on",
+    "teams_swapped": "rows of frames in which the teams are the wrong way round",
+    "keeper_astray": "snapshot rows of a keeper who is alone at the other team's end",
+    "ball_astray": "rows of a ball that is mirrored, late or in other units for a while",
     "duplicate": "rows that repeat an object within a frame; the first was kept",
     "duplicate_frame": "repeats of a whole frame; the first was kept",
 }

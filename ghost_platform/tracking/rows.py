@@ -41,18 +41,26 @@ class Rows:
     carrier: np.ndarray
     state: np.ndarray
     visible: np.ndarray
+    _starts: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.source)
 
     def select(self, index: np.ndarray) -> None:
         """Keep or reorder rows, one array at a time so that memory never doubles."""
+        self._starts = None
         for field in fields(self):
             if isinstance(values := getattr(self, field.name), np.ndarray):
                 setattr(self, field.name, values[index])
 
     def frame_starts(self) -> np.ndarray:
-        return frame_starts(self.period, self.frame)
+        if self._starts is None:
+            self._starts = frame_starts(self.period, self.frame)
+        return self._starts
+
+    def frame_of(self, index: np.ndarray) -> np.ndarray:
+        """The place in `frame_starts` of each row's frame."""
+        return np.searchsorted(self.frame_starts(), index, side="right") - 1
 
 
 def frame_starts(period: np.ndarray, frame: np.ndarray) -> np.ndarray:

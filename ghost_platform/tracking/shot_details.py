@@ -1,11 +1,10 @@
 """What every shot must have, whichever feed it came from: its frame, keeper, kind and whether it scored."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from ghost_platform.tracking.clock import one_clock
+from ghost_platform.tracking.events import EventColumns, events_table
 from ghost_platform.tracking.geometry import in_penalty_area, turn
 from ghost_platform.tracking.rows import Rows
 
@@ -17,26 +16,23 @@ _SAME_KICK_S = 0.5
 _AT_REST_M, _AT_REST_S = 2.0, (1.5, 0.4)
 _SPOT_M, _ENCROACHING_M = 11.0, 2.5
 
-Columns = dict[str, np.ndarray]
-
 
 def complete_shots(
-    events: pd.DataFrame, strikes: np.ndarray, rows: Rows, starts: np.ndarray, length: float, width: float
+    table: EventColumns, strikes: np.ndarray, rows: Rows, starts: np.ndarray, length: float, width: float
 ) -> pd.DataFrame:
     """The events in order of time, with what the provider left out of its shots filled in.
 
     Args:
         strikes: For each event, the frame in which its shot is struck, as a place in `starts`, or -1.
     """
-    table: Columns = {name: events[name].to_numpy(object, na_value=None, copy=True) for name in events}
-    time = events["time_seconds"].to_numpy(copy=True)
+    time = table["time_seconds"].copy()
     struck = np.where(strikes >= 0, rows.time[starts[:-1][strikes]], time)
-    order = np.lexsort((struck, events["period_id"]))
+    order = np.lexsort((struck, table["period_id"]))
     shots = order[table["type"][order] == "shot"].tolist()
     keepers = np.flatnonzero(rows.keeper == 1)
     seen_at, struck_at = (
         one_clock(rows.period[keepers], rows.time[keepers]),
-        one_clock(events["period_id"], struck),
+        one_clock(table["period_id"], struck),
     )
     for place, shot in enumerate(shots):
         frame = strikes[shot]
@@ -57,16 +53,10 @@ def complete_shots(
         "type": np.full(len(unlisted), "goal"),
         "time_seconds": np.maximum(time, struck)[unlisted],
     }
-    table = {name: np.append(values, added[name]) for name, values in table.items()}
-    order = np.lexsort((table["time_seconds"].astype(float), table["period_id"].astype(int)))
-    return pd.DataFrame({name: _typed(values[order], events[name].dtype) for name, values in table.items()})
+    return events_table({name: np.append(values, added[name]) for name, values in table.items()})
 
 
-def _typed(values: np.ndarray, dtype: Any) -> Any:
-    return values.astype(dtype) if isinstance(dtype, np.dtype) else pd.array(values, dtype)
-
-
-def _same_attack(table: Columns, shot: int) -> np.ndarray:
+def _same_attack(table: EventColumns, shot: int) -> np.ndarray:
     return (table["period_id"] == table["period_id"][shot]) & (table["team_id"] == table["team_id"][shot])
 
 
@@ -119,13 +109,13 @@ def _ball(rows: Rows, starts: np.ndarray, frame: int) -> complex:
     return complex(np.nan, np.nan)
 
 
-def _note_rebound(table: Columns, shot: int, seconds: float, origin: complex) -> None:
+def _note_rebound(table: EventColumns, shot: int, seconds: float, origin: complex) -> None:
     if table["delivery"][shot] is None and table["shot_type"][shot] == "open_play":
         table["delivery"][shot], table["delivery_seconds"][shot] = "rebound", seconds
         table["delivery_x"][shot], table["delivery_y"][shot] = origin.real, origin.imag
 
 
-def _pair_goals(table: Columns, time: np.ndarray, struck: np.ndarray, shots: list[int]) -> list[int]:
+def _pair_goals(table: EventColumns, time: np.ndarray, struck: np.ndarray, shots: list[int]) -> list[int]:
     """Mark the shot of each goal; returns the shots that are marked as scored and have no goal.
 
     A goal is never stamped before its shot's frame, or the score would give the outcome away.

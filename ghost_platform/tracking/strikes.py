@@ -4,9 +4,9 @@ The defending keeper plays no part in the choice.
 """
 
 import numpy as np
-import pandas as pd
 
 from ghost_platform.tracking.clock import one_clock
+from ghost_platform.tracking.events import EventColumns
 from ghost_platform.tracking.rows import Rows
 
 _SEARCH_S = 6.0
@@ -20,24 +20,25 @@ _LONGEST_SHOT_M = 45.0
 _ON_TIME_S = 0.2
 # Some feeds show the players only now and then. Their frame may precede the strike by this much.
 _STALE_S = 0.35
+_SAME_SNAPSHOT_S = 1.0
 _LEAST_APART_S = 0.3
 
 
-def named_frames(events: pd.DataFrame, rows: Rows, starts: np.ndarray) -> np.ndarray:
+def named_frames(events: EventColumns, rows: Rows, starts: np.ndarray) -> np.ndarray:
     """For each event, the place in `starts` of the frame that it names, or else of the one at its time."""
-    first = starts[:-1]
-    frames = pd.Index(rows.frame[first] * 16 + rows.period[first])
-    named = events["frame_id"].to_numpy(np.int64, na_value=0) * 16 + events["period_id"].to_numpy()
-    strikes = np.where(events["frame_id"].notna(), frames.get_indexer(named), -1)
+    first, strikes = starts[:-1], np.full(len(events["type"]), -1)
+    number, is_peopled = rows.frame[first], np.diff(starts) > 1
     clock, stamps = one_clock(rows.period[first], rows.time[first]), _stamps(events)
-    for shot in np.flatnonzero((strikes < 0) & (events["type"] == "shot")):
-        apart = np.where(np.diff(starts) > 1, np.abs(clock - stamps[shot]), np.inf)
-        strikes[shot] = apart.argmin() if apart.min() <= _SEARCH_S / 6 else -1
+    for shot in np.flatnonzero(events["type"] == "shot"):
+        apart = np.where(is_peopled, np.abs(clock - stamps[shot]), np.inf)
+        if (named := events["frame_id"][shot]) is not None:
+            apart[(number == named) & (apart <= _SAME_SNAPSHOT_S)] = -1
+        strikes[shot] = apart.argmin() if apart.min() <= _SAME_SNAPSHOT_S else -1
     return strikes
 
 
 def find_strikes(
-    events: pd.DataFrame, rows: Rows, starts: np.ndarray, far: np.ndarray, length: float, width: float
+    events: EventColumns, rows: Rows, starts: np.ndarray, far: np.ndarray, length: float, width: float
 ) -> np.ndarray:
     """For each event, the place in `starts` of the frame with players in which its shot is struck, or -1."""
     clock, stamps = one_clock(rows.period[starts[:-1]], rows.time[starts[:-1]]), _stamps(events)
@@ -46,7 +47,7 @@ def find_strikes(
     options = {}
     for shot in shots[np.argsort(stamps[shots], kind="stable")].tolist():
         first, last = np.searchsorted(clock, stamps[shot] + np.array([-1, 1]) * (_SEARCH_S + _FLIGHT_S))
-        if teams[shot] in rows.teams and first < last:
+        if teams[shot] in rows.teams and starts[last] - starts[first] > last - first:
             team = rows.teams.index(teams[shot])
             shooter = rows.players.index(players[shot]) if players[shot] in rows.players else -1
             goal = complex(0 if far[period[shot], team] else length, width / 2)
@@ -55,17 +56,17 @@ def find_strikes(
             if len(frames):
                 options[shot] = first + frames, merits
 
-    strikes = np.full(len(events), -1)
+    strikes = np.full(len(stamps), -1)
     for shot, frame in zip(options, _in_order(list(options.values()), clock), strict=True):
         if frame >= 0:
             near = np.arange(*np.searchsorted(clock, clock[frame] + np.array([-_STALE_S, _STALE_S / 3])))
-            near = near[np.diff(starts)[near] > 1]
+            near = near[starts[near + 1] - starts[near] > 1]
             strikes[shot] = near[np.abs(clock[near] - clock[frame]).argmin()] if len(near) else -1
     return strikes
 
 
-def _stamps(events: pd.DataFrame) -> np.ndarray:
-    return one_clock(events["period_id"].to_numpy(), events["time_seconds"].to_numpy())
+def _stamps(events: EventColumns) -> np.ndarray:
+    return one_clock(events["period_id"], events["time_seconds"])
 
 
 def _candidates(
@@ -73,7 +74,7 @@ def _candidates(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The frames of a window that could be the strike, and how like one each is. Points are complex."""
     part, sizes = slice(starts[0], starts[-1]), np.diff(starts)
-    points, is_ball = rows.x[part] + 1j * rows.y[part], rows.is_ball[part]
+    points, is_ball = rows.x[part] + np.complex64(1j) * rows.y[part], rows.is_ball[part]
     ball = np.full(len(late), np.nan, complex)
     ball[np.repeat(np.arange(len(late)), sizes)[is_ball]] = points[is_ball]
     reach = np.abs(points - np.repeat(ball, sizes))

@@ -3,9 +3,17 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
-from ghost_platform import GhostGkModel, add_ghost_gk, compute_ghost_gk, keeper_features
+from ghost_platform import (
+    GhostGkModel,
+    add_ghost_gk,
+    compute_ghost_gk,
+    keeper_features,
+    load_match,
+    score_match,
+)
 from ghost_platform.errors import ArtifactError, InputError
 from ghost_platform.simulation.soccer import simulate_match, write_match
 
@@ -92,6 +100,89 @@ def test_an_action_takes_the_other_teams_ghost_in_the_nearest_frame():
     ]:
         with pytest.raises(InputError, match=cause):
             add_ghost_gk(bad, MATCH)
+
+
+def actions_at(frames, **columns):
+    """The home side acts in each of some frames of the ball."""
+    table = frames[["game_id", "period_id", "time_seconds"]].assign(team_id="1", **columns)
+    return table.reset_index(drop=True)
+
+
+def test_an_action_gets_the_real_keeper_and_his_grades():
+    grades = score_match(MATCH).query("team_id == '2' and status == 'graded'")[::20]
+    added = add_ghost_gk(actions_at(grades), MATCH)
+    same = ["gk_x", "gk_y", "depth_offset_m", "near_post_offset_m", "density_level"]
+    np.testing.assert_allclose(added[same], grades[same], atol=1e-3)
+    assert set(added.gk_player_id) == {"201"}
+    unseen = add_ghost_gk(actions_at(grades), FRAMES.assign(visibility=~FRAMES.is_goalkeeper), **BARE)
+    assert unseen[[*same, "gk_player_id"]].isna().all(axis=None)
+    assert set(unseen.ghost_gk_status) == {"ok"}
+
+
+def test_the_tolerance_says_how_far_an_actions_frame_may_be():
+    action = actions_at(SIMULATED.ball[:1]).assign(time_seconds=30.5)
+    statuses = [add_ghost_gk(action, MATCH, tolerance_seconds=s).ghost_gk_status[0] for s in (0.5, 1)]
+    assert statuses == ["no_frame", "ok"]
+    with pytest.raises(InputError, match="tolerance_seconds"):
+        add_ghost_gk(action, MATCH, tolerance_seconds=-1)
+
+
+def test_a_shot_takes_the_frame_of_its_strike():
+    played = simulate_match(minutes=10, hz=5)
+    shots = played.events.query("type == 'shot'").assign(game_id=1001)
+    late = shots.assign(time_seconds=shots.time_seconds + 2)
+    on_time, stamped_late = (add_ghost_gk(s, played.frames, events=s) for s in (shots, late))
+    assert (stamped_late.gk_x == on_time.gk_x).mean() >= 0.75
+    assert not (add_ghost_gk(late, played.frames).gk_x == on_time.gk_x).any()
+
+
+@pytest.mark.parametrize("frames_run_on", [False, True])
+def test_actions_may_run_on_from_45_minutes(frames_run_on):
+    def running(table):
+        return table.assign(time_seconds=table.time_seconds + 2700 * (table.period_id == 2))
+
+    actions = actions_at(SIMULATED.ball[5::40])
+    added = add_ghost_gk(running(actions), running(FRAMES) if frames_run_on else FRAMES, **BARE)
+    np.testing.assert_allclose(added[POINT], add_ghost_gk(actions, MATCH)[POINT], atol=1e-3)
+
+
+@pytest.mark.parametrize(("clock", "cause"), [(lambda t: t / 60, "minutes"), (lambda t: t + 25, "2. s late")])
+def test_actions_on_another_clock_are_refused(clock, cause):
+    played = simulate_match(minutes=24, hz=1)
+    ball = played.ball[played.ball.ball_state == "alive"][::10]
+    actions = actions_at(ball, start_x=105 - ball.x, start_y=68 - ball.y)
+    assert set(add_ghost_gk(actions, played.frames).ghost_gk_status) == {"ok"}
+    with pytest.raises(InputError, match=cause):
+        add_ghost_gk(actions.assign(time_seconds=clock(actions.time_seconds)), played.frames)
+
+
+def test_a_status_names_the_true_cause():
+    spell = (FRAMES.period_id == 1) & FRAMES.time_seconds.between(10, 12)
+    frames = FRAMES.assign(x=FRAMES.x.mask(spell, 104 - FRAMES.x))
+    actions = actions_at(SIMULATED.ball[5:106:50]).assign(team_id=["1", "1", None])
+    assert add_ghost_gk(actions, frames, **BARE).ghost_gk_status.tolist() == [
+        "ok",
+        "teams_swapped",
+        "no_team",
+    ]
+    statuses = compute_ghost_gk(frames, **BARE).ghost_gk_status[FRAMES.is_goalkeeper]
+    assert (statuses == "teams_swapped").equals(spell[FRAMES.is_goalkeeper])
+
+
+@pytest.mark.parametrize("convert", [lambda table: table, pa.Table.from_pandas], ids=["pandas", "arrow"])
+def test_a_table_will_do_for_a_match(convert):
+    match = load_match(convert(FRAMES), **BARE | {"events": convert(SIMULATED.events)})
+    pd.testing.assert_frame_equal(match.frames, MATCH.frames)
+    assert len(score_match(convert(FRAMES[:230]))) == len(keeper_features(convert(FRAMES[:230]))) == 20
+    assert len(add_ghost_gk(convert(actions_at(SIMULATED.ball[:3])), convert(FRAMES))) == 3
+    with pytest.raises(InputError, match="actions must be a pandas, polars or Arrow table, not a list"):
+        add_ghost_gk([], MATCH)
+
+
+def test_a_match_prints_as_a_summary():
+    assert repr(MATCH).startswith(
+        "<Match 1001: Team 01 v Team 02, 2024-08-10, frames (simulated), 300 frames, "
+    )
 
 
 def test_unknown_models_say_what_to_do(tmp_path, monkeypatch):

@@ -252,8 +252,8 @@ def test_a_metrica_dataset_keeps_the_axes_of_its_files(download):
 
 
 def test_other_objects_are_refused():
-    with pytest.raises(InputError, match="not DataFrame"):
-        load_match(pd.DataFrame())
+    with pytest.raises(InputError, match="not dict"):
+        load_match({})
 
 
 def test_a_side_and_shirt_is_one_person_home_and_away_and_not_in_another_club(download):

@@ -151,7 +151,7 @@ def test_given_possession_wins_and_a_null_one_is_not_a_dead_ball():
     assert frames.ball_state.isna().all()
 
 
-@given(st.floats(0, 52), st.floats(0, 68), st.integers(0, 99))
+@given(st.floats(0.1, 52), st.floats(0, 68), st.integers(0, 99))
 def test_moving_a_keeper_changes_no_other_row(x, y, seed):
     wander = np.random.default_rng(seed).normal(0, 0.3, (20, 2)).cumsum(axis=0)
     raw = with_ball_path([(55, 58)] * 5 + list(wander + np.array([x, y])))

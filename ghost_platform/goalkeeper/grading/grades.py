@@ -7,7 +7,7 @@ import pandas as pd
 
 from ghost_platform.errors import InputError
 from ghost_platform.evaluation.scores import density_levels
-from ghost_platform.goalkeeper.densities import GhostGkDensities
+from ghost_platform.goalkeeper.densities import GhostGkDensities, Grid
 from ghost_platform.goalkeeper.grading.deterrence import Threat, deterrent_values
 from ghost_platform.goalkeeper.grading.threat import physical_threat
 from ghost_platform.goalkeeper.model import KeeperModel
@@ -87,10 +87,15 @@ class Grading:
     def _compare(self, batch: np.ndarray, probabilities: np.ndarray) -> None:
         rows, grid = self.rows.iloc[batch], self.model.grid
         x, y = rows["gk_x"].to_numpy(), rows["gk_y"].to_numpy()
-        levels = density_levels(probabilities, grid.cells(x, y))
-        # A foot behind the goal line is as ordinary as a foot on it.
-        self._level[batch] = np.where(grid.contains(x + grid.cell_m * (x < 0), y), np.minimum(levels, 1), 1)
+        self._level[batch] = keeper_levels(probabilities, grid, x, y)
         self._value[batch] = deterrent_values(rows, probabilities, grid, self.threat)
+
+
+def keeper_levels(probabilities: np.ndarray, grid: Grid, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The share of each ghost's probability that is at likelier places than the keeper's."""
+    levels = density_levels(probabilities, grid.cells(x, y))
+    # A foot behind the goal line is as ordinary as a foot on it.
+    return np.where(grid.contains(x + grid.cell_m * (x < 0), y), np.minimum(levels, 1), 1)
 
 
 def offsets(grades: pd.DataFrame) -> dict[str, pd.Series]:

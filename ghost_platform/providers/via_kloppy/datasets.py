@@ -30,7 +30,9 @@ _CROSSBAR_M = 2.44
 
 def match_from_dataset(dataset: Any) -> Match:
     if not isinstance(dataset, TrackingDataset | EventDataset):
-        raise InputError(f"expected a path, a Match or a kloppy dataset, not {type(dataset).__name__}")
+        raise InputError(
+            f"expected a path, a Match, a frames table or a kloppy dataset, not {type(dataset).__name__}"
+        )
     info = dataset_info(dataset, default_id="kloppy")
     if isinstance(dataset, EventDataset):
         return raw_event_match(dataset, info).build(info)
