@@ -9,6 +9,7 @@ _HOMES = {
     "GhostGkDensity": "goalkeeper.densities",
     "GhostGkModel": "api.model",
     "GhostGkSettings": "goalkeeper.settings",
+    "GoalModel": "goalkeeper.shots.model",
     "Match": "tracking.match",
     "add_ghost_gk": "api.ghosts",
     "compute_ghost_gk": "api.ghosts",
@@ -17,8 +18,11 @@ _HOMES = {
     "match_report": "api.pages",
     "plot_ghost": "api.plots",
     "score_match": "api.scoring",
+    "score_shots": "api.scoring",
+    "shot_features": "api.scoring",
     "similar_keepers": "api.verdicts",
     "summarise": "api.verdicts",
+    "summarise_shots": "goalkeeper.shots.summaries",
     "unusual_episodes": "goalkeeper.grading.episodes",
 }
 __all__ = list(_HOMES)

@@ -15,6 +15,7 @@ COMMANDS = [
     "ui",
     "sql",
     "models",
+    "adapt",
     "score",
     "report",
     "similar",

@@ -20,7 +20,7 @@ _LISTED = {"log_loss": "{:.3f}", "cover_90": "{:.1%}"}
 def _full_name(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
     if name and (name.isdigit() or name in ("champion", "challenger", "latest")):
         raise click.BadParameter(f"{name} is a version. Put the model's name before it: `default {name}`.")
-    return f"ghost-gk-{name}" if name in ("default", "full") else name
+    return f"ghost-gk-{name}" if name in ("default", "full", "goal") else name
 
 
 @click.group()

@@ -67,6 +67,10 @@ def run(
     from ghost_platform.orchestration.goalkeeper.pipeline import GOALKEEPER, MATCHES
     from ghost_platform.orchestration.runtime.runner import run_pipeline
 
+    if settings.goal_model:
+        from ghost_platform.goalkeeper.shots.model import GoalModel
+
+        GoalModel.load(settings.goal_model)  # Refused now, before the warehouse remembers it.
     site = Site(GOALKEEPER, open_warehouse(warehouse, league))
     folder = match_folder(site, data_dir, competition, season)
     if prune and (pruned := MATCHES.prune(site, folder, weeks)):

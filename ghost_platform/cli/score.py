@@ -13,6 +13,12 @@ model_option = click.option(
 )
 
 
+goal_model_option = click.option(
+    "--goal-model",
+    help='A goal model\'s folder, a models:/ address or "ghost-gk-goal". A registered --model brings one.',
+)
+
+
 def name_default_model(model: str | None) -> None:
     """After `ghost run` one might expect one's own model, so say that it was not."""
     if model in (None, "default"):
@@ -25,6 +31,8 @@ def name_default_model(model: str | None) -> None:
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .parquet or .csv file."
 )
 @model_option
+@goal_model_option
+@click.option("--shots", is_flag=True, help="Write a row for each shot, not for each keeper and frame.")
 @click.option(
     "--smooth",
     type=click.FloatRange(0, 60),
@@ -33,17 +41,37 @@ def name_default_model(model: str | None) -> None:
     help="Average the ghost over a window of this length.",
 )
 @warehouse_option
-def score(match_dir: Path, out: Path, model: str | None, smooth: float, warehouse: Path) -> None:
-    """Write the ghost and grades for every keeper and frame of a match."""
+def score(
+    match_dir: Path,
+    out: Path,
+    model: str | None,
+    goal_model: str | None,
+    shots: bool,
+    smooth: float,
+    warehouse: Path,
+) -> None:
+    """Write the ghost and grades for every keeper and frame of a match, or for every shot."""
     from ghost_platform.api.scoring import write_scores
 
-    match, scores = write_scores(
-        match_dir, out, model or "default", smooth_seconds=smooth, warehouse=warehouse
+    match, scores, ghost, goal = write_scores(
+        match_dir,
+        out,
+        model or "default",
+        goal_model=goal_model,
+        shots=shots,
+        smooth_seconds=smooth,
+        warehouse=warehouse,
     )
     click.echo(f"Wrote {len(scores):,} rows to {out}")
     for status, rows in scores["status"].value_counts().items():
         click.echo(f"{rows:>10,}  {status}")
     name_default_model(model)
+    if model not in (None, "default"):
+        click.echo(f"Model: {ghost.source}")
+    if goal or shots:
+        click.echo(f"Goal model: {goal.source}" if goal else "Metres only: for goals, give --goal-model.")
+    if "feeds" in ghost.metadata and match.info.feed not in ghost.metadata["feeds"]:
+        click.echo(f"The feed {match.info.feed} is new to the model. `ghost adapt` tunes a model to it.")
     for note in match.notes:
         click.echo(f"Note: {note}")
     if scores["in_sample"].any():

@@ -19,7 +19,11 @@ _OPERATORS: dict[type, Callable] = {
     ast.USub: np.negative,
 }
 _FUNCTIONS: dict[str, Callable] = {
-    name: getattr(np, name) for name in ("abs", "exp", "hypot", "isnan", "log", "maximum")
+    name: getattr(np, name)
+    for name in (
+        *("abs", "arctan2", "exp", "fmax", "hypot", "isnan"),
+        *("log", "maximum", "minimum", "sqrt", "tanh", "where"),
+    )
 }
 
 
@@ -36,7 +40,7 @@ class Inputs:
         values = dict(zip(self.features, features.T, strict=True))
         for name, formula in self.terms.items():
             values[name] = _compile(formula)(values)
-        inputs = np.empty((len(features), len(self.mirrored)), np.float32)
+        inputs = np.empty((len(self.mirrored), len(features)), np.float32).T
         for column, formula in enumerate(self.mirrored):
             inputs[:, column] = _compile(formula)(values)
         return inputs

@@ -17,11 +17,8 @@ from ghost_platform.errors import ArtifactError
 
 # Nodes are close together at the peak and far apart in the tails, so the bandwidth adapts to the data's mass.
 NODES = 0.9 * np.sinh(np.linspace(-3.0, 3.0, 20))
-# How far a kernel reaches, in gaps between its node and the next.
-KERNEL_GAPS = 1.7
-# Leaves grow with the corpus instead of multiplying, which bounds a model's size and its time per row.
-MOST_LEAVES = 1000
-MOST_DRAWN_ROWS = 200_000
+# Leaves fill up with the corpus instead of multiplying, which bounds a model's size and its time per row.
+MOST_DRAWN_ROWS = 25_000
 UNIFORM_SHARE = 1e-5
 _ARRAYS = ("histograms", "nodes", "reach", "uniform_share")
 
@@ -42,16 +39,17 @@ class LatticeForest:
         n_trees: int,
         min_samples_leaf: int,
         n_basis: int,
+        kernel_gaps: float,
         seed: int,
     ) -> "LatticeForest":
-        """`residuals` is (n, 2), of order 1."""
+        """`residuals` is (n, 2), of order 1. A kernel reaches `kernel_gaps` times as far as the next node."""
         ranks = residuals.argsort(axis=0).argsort(axis=0)
         trees = grow_forest(
             X,
             ranks,
             n_trees=n_trees,
-            max_features=0.25,
-            min_samples_leaf=max(min_samples_leaf, min(len(X), MOST_DRAWN_ROWS) // MOST_LEAVES),
+            max_features=0.15,
+            min_samples_leaf=min_samples_leaf,
             n_basis=n_basis,
             max_samples=MOST_DRAWN_ROWS,
             random_state=seed,
@@ -63,7 +61,7 @@ class LatticeForest:
             _count(trees.apply(X[start : start + 100_000]), places[start : start + 100_000], counts)
         counts *= 255 / counts.max(axis=(1, 2), keepdims=True)
         histograms = np.rint(counts).astype(np.uint8).reshape(trees.n_leaves, -1)
-        return cls(trees, histograms, NODES, KERNEL_GAPS * np.gradient(NODES), UNIFORM_SHARE)
+        return cls(trees, histograms, NODES, kernel_gaps * np.gradient(NODES), UNIFORM_SHARE)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """(n, side, side) float32: each row's weight on each node."""

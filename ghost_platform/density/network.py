@@ -1,20 +1,19 @@
 """A small neural network on NumPy. scikit-learn's has only squared loss, which outliers dominate."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from numba import njit
 
 # Takes the outputs and the targets of a batch, and gives the loss's gradient in the outputs.
 LossGradient = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 BATCH_ROWS = 256
 PEAK_LEARNING_RATE = 0.01
-# Small tables still get enough steps to converge, and huge ones no more than they can use.
-STEPS_PER_EPOCH = (40, 2000)
 # Shrinkage over the whole fit, so that more steps do not also mean a smoother function.
-TOTAL_WEIGHT_DECAY = 500.0
+WEIGHT_DECAY = 500.0
 INPUT_NOISE = 0.1
 INPUT_LIMIT = 5.0
 
@@ -30,6 +29,21 @@ def log_scale_loss(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return 1 - np.minimum(np.abs(targets) * np.exp(-outputs), 8)
 
 
+def chance_loss(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Log loss of targets that are 0 or 1, given log-odds."""
+    return logistic(outputs) - targets
+
+
+def logistic(log_odds: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+def training_steps(n_rows: int, epochs: int) -> int:
+    """Small tables still get enough steps to converge. Past 40,000 rows, more add little but time."""
+    batches = n_rows / BATCH_ROWS
+    return epochs * int(np.clip(min(batches, (160**3 * batches) ** 0.25), 40, 500))
+
+
 @dataclass(frozen=True, eq=False)
 class Network:
     """Inputs are standardised and clipped; a missing one counts as its mean."""
@@ -42,37 +56,78 @@ class Network:
 
     @classmethod
     def fit(
-        cls, X: np.ndarray, y: np.ndarray, loss: LossGradient, hidden: Sequence[int], epochs: int, seed: int
+        cls,
+        X: np.ndarray,
+        y: np.ndarray,
+        loss: LossGradient,
+        hidden: Sequence[int],
+        steps: int,
+        seed: int,
+        weight_decay: float = WEIGHT_DECAY,
+        input_limit: float = INPUT_LIMIT,
     ) -> "Network":
-        """AdamW with a warm-up and a linear decay. X and y are float32, and y is of order 1."""
+        """X and y are float32, and y is of order 1."""
         random = np.random.default_rng(seed)
         sizes = [X.shape[1], *hidden, y.shape[1]]
         weights = [random.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in pairwise(sizes)]
         weights[-1] *= 0.1
-        network = cls(*_moments(X), weights, [np.zeros(size, np.float32) for size in sizes[1:]], INPUT_LIMIT)
+        network = cls(*_moments(X), weights, [np.zeros(size, np.float32) for size in sizes[1:]], input_limit)
+        network._train(X, y, loss, steps, random, weight_decay)
+        return network
 
-        parameters = network.weights + network.biases
-        momenta, squares = ([np.zeros_like(values) for values in parameters] for _ in range(2))
+    def _train(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        loss: LossGradient,
+        steps: int,
+        random: np.random.Generator,
+        weight_decay: float,
+    ) -> None:
+        """AdamW with a warm-up and a linear decay, in place."""
+        parameters = self.weights + self.biases
+        decays = [weight_decay / steps] * len(self.weights) + [0.0] * len(self.biases)
+        moments = [np.zeros((2, values.size), np.float32) for values in parameters]
         # Drawing fresh noise for each batch would take as long as the batch itself.
         noise = INPUT_NOISE * random.standard_normal((16 * BATCH_ROWS, X.shape[1]), np.float32)
-        steps = epochs * int(np.clip(len(X) // BATCH_ROWS, *STEPS_PER_EPOCH))
+        standard = self._standardise(X)
         for step in range(1, steps + 1):
             batch, start = random.integers(len(X), size=BATCH_ROWS), random.integers(15 * BATCH_ROWS)
-            inputs = network._standardise(X[batch]) + noise[start : start + BATCH_ROWS]
-            gradients = network._gradients(inputs, y[batch], loss)
+            inputs = standard.take(batch, axis=0)
+            inputs += noise[start : start + BATCH_ROWS]
+            gradients = self._gradients(inputs, y[batch], loss)
             rate = PEAK_LEARNING_RATE * min(step / 0.05, (steps - step) / 0.95) / steps
-            for weight in network.weights:
-                weight *= 1 - rate * TOTAL_WEIGHT_DECAY / steps
-            for values, gradient, momentum, square in zip(
-                parameters, gradients, momenta, squares, strict=True
-            ):
-                momentum += 0.1 * (gradient - momentum)
-                square += 0.01 * (gradient * gradient - square)
-                values -= rate * (1 - 0.99**step) ** 0.5 * momentum / (np.sqrt(square) + 1e-8)
-        return network
+            corrected = rate * (1 - 0.99**step) ** 0.5
+            for values, gradient, state, decay in zip(parameters, gradients, moments, decays, strict=True):
+                _adam_step(values.reshape(-1), gradient.reshape(-1), state, corrected, 1 - rate * decay)
+
+    @classmethod
+    def mean_of(cls, members: Sequence["Network"]) -> "Network":
+        """One network that gives the mean of several, each of one hidden layer and fitted to the same X."""
+        inner, outer = zip(*(member.weights for member in members), strict=True)
+        hidden, last = zip(*(member.biases for member in members), strict=True)
+        weights = [np.hstack(inner), np.vstack(outer) / len(members)]
+        return replace(members[0], weights=weights, biases=[np.hstack(hidden), np.mean(last, axis=0)])
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self._forward(self._standardise(X))[-1]
+
+    def first_layer(self, X: np.ndarray) -> np.ndarray:
+        return _squareplus(self.begin(X))
+
+    def begin(self, leading: np.ndarray) -> np.ndarray:
+        """The first layer's sums over the leading inputs, which many rows may then share."""
+        columns = slice(leading.shape[1])
+        return self._standardise(leading, columns) @ self.weights[0][columns] + self.biases[0]
+
+    def finish(self, begun: np.ndarray, rest: np.ndarray) -> np.ndarray:
+        """`predict`, from `begin` and the rest of the inputs."""
+        columns = slice(len(self.mean) - rest.shape[1], None)
+        sums = self._standardise(rest, columns) @ self.weights[0][columns]
+        sums += begun
+        for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
+            sums = _squareplus(sums) @ weight + bias
+        return sums
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {"mean": self.mean, "deviation": self.deviation, "input_limit": np.asarray(self.input_limit)}
@@ -86,8 +141,10 @@ class Network:
         weights, biases = [layer[:-1] for layer in layers], [layer[-1] for layer in layers]
         return cls(arrays["mean"], arrays["deviation"], weights, biases, float(arrays["input_limit"]))
 
-    def _standardise(self, X: np.ndarray) -> np.ndarray:
-        inputs = np.clip((X - self.mean) / self.deviation, -self.input_limit, self.input_limit)
+    def _standardise(self, X: np.ndarray, columns: slice = slice(None)) -> np.ndarray:
+        inputs = X - self.mean[columns]
+        inputs /= self.deviation[columns]
+        np.clip(inputs, -self.input_limit, self.input_limit, out=inputs)
         inputs[np.isnan(inputs)] = 0
         return inputs
 
@@ -96,22 +153,48 @@ class Network:
         for weight, bias in zip(self.weights, self.biases, strict=True):
             sums = layers[-1] @ weight
             sums += bias
-            if weight is not self.weights[-1]:
-                # Squareplus: a smooth ReLU that needs no exponential.
-                sums += np.sqrt(sums * sums + 1)
-                sums *= 0.5
-            layers.append(sums)
+            layers.append(sums if weight is self.weights[-1] else _squareplus(sums))
         return layers
 
     def _gradients(self, inputs: np.ndarray, targets: np.ndarray, loss: LossGradient) -> list[np.ndarray]:
         *layers, outputs = self._forward(inputs)
         errors = [loss(outputs, targets) / len(inputs)]
         for weight, layer in zip(self.weights[:0:-1], layers[:0:-1], strict=True):
-            square = layer * layer
-            errors.insert(0, (errors[0] @ weight.T) * (square / (square + 0.25)))
+            errors.insert(0, _through_squareplus(errors[0] @ weight.T, layer))
         return [layer.T @ error for layer, error in zip(layers, errors, strict=True)] + [
             error.sum(axis=0) for error in errors
         ]
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _squareplus(sums: np.ndarray) -> np.ndarray:
+    """A smooth ReLU that needs no exponential, in place."""
+    flat = sums.reshape(-1)
+    for index in range(len(flat)):
+        flat[index] = (flat[index] + np.sqrt(flat[index] * flat[index] + np.float32(1))) * np.float32(0.5)
+    return sums
+
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _through_squareplus(errors: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    """Multiply the errors, in place, by the slope at which it gave these outputs."""
+    flat, values = errors.reshape(-1), outputs.reshape(-1)
+    for index in range(len(flat)):
+        square = values[index] * values[index]
+        flat[index] *= square / (square + np.float32(0.25))
+    return errors
+
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _adam_step(
+    values: np.ndarray, gradient: np.ndarray, moments: np.ndarray, rate: float, kept: float
+) -> None:
+    momentum, square = moments[0], moments[1]
+    for i in range(len(values)):
+        momentum[i] += np.float32(0.1) * (gradient[i] - momentum[i])
+        square[i] += np.float32(0.01) * (gradient[i] * gradient[i] - square[i])
+        step = momentum[i] / (np.sqrt(square[i]) + np.float32(1e-8))
+        values[i] = np.float32(kept) * values[i] - np.float32(rate) * step
 
 
 def _moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

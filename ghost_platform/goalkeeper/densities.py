@@ -66,11 +66,7 @@ class GhostGkDensity:
 
     def region(self, level: float) -> np.ndarray:
         """A mask of the fewest cells that together hold `level` of the probability."""
-        if not 0 < level < 1:
-            raise InputError(f"A region's level lies between 0 and 1, such as 0.9; got {level}.")
-        descending = np.sort(self.probabilities, axis=None)[::-1]
-        cumulative = descending.cumsum(dtype=np.float64)
-        return self.probabilities >= descending[np.searchsorted(cumulative, level * cumulative[-1])]
+        return _regions(self.probabilities[None], level)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +81,10 @@ class GhostGkDensities:
     def spread(self) -> np.ndarray:
         """(n,) each density's effective area in m2."""
         return _spread(self.probabilities, self.grid)
+
+    def regions(self, level: float) -> np.ndarray:
+        """(n, nx, ny) each density's `region`."""
+        return _regions(self.probabilities, level)
 
     def __len__(self) -> int:
         return len(self.probabilities)
@@ -106,6 +106,15 @@ class GhostGkDensities:
             grid_x=x,
             grid_y=y,
         )
+
+
+def _regions(probabilities: np.ndarray, level: float) -> np.ndarray:
+    if not 0 < level < 1:
+        raise InputError(f"A region's level lies between 0 and 1, such as 0.9; got {level}.")
+    descending = np.sort(probabilities.reshape(len(probabilities), -1), axis=1)[:, ::-1]
+    cumulative = descending.cumsum(axis=1, dtype=np.float64)
+    last = (cumulative < level * cumulative[:, -1:]).sum(axis=1, keepdims=True)
+    return probabilities >= np.take_along_axis(descending, last, axis=1)[..., None]
 
 
 def _spread(probabilities: np.ndarray, grid: Grid) -> np.ndarray:

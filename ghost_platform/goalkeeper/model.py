@@ -1,6 +1,8 @@
 """The goalkeeper ghost: fit it, ask it, save it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -15,11 +17,12 @@ from ghost_platform.goalkeeper.densities import GhostGkDensities, Grid
 from ghost_platform.goalkeeper.learning.inputs import GOAL_CENTRE, feature_matrix, ghost_inputs
 from ghost_platform.goalkeeper.learning.point import PointModel
 from ghost_platform.goalkeeper.learning.scatter import ScatterModel
-from ghost_platform.goalkeeper.learning.training import choose_rows, fit_ghost
+from ghost_platform.goalkeeper.learning.training import choose_rows, describe_rows, fit_ghost
 from ghost_platform.goalkeeper.settings import GhostGkSettings
 from ghost_platform.storage.artifact import load_artifact, save_artifact
 
 KIND = "goalkeeper"
+BUNDLED = Path(__file__).with_name("bundled")
 # A thread's rows stay in its cache, and a batch of densities takes about 60 MB.
 THREAD_ROWS, BATCH_ROWS = 512, 4096
 
@@ -32,6 +35,8 @@ class KeeperModel:
         self.grid = Grid(self.settings.grid_depth_m)
         self.inputs = ghost_inputs()
         self.metadata: dict[str, Any] = {}
+        self.source = "not saved"
+        """Where it came from: "bundled", a folder, or a registered version's address."""
         self._fitted: tuple[PointModel, ScatterModel] | None = None
 
     @property
@@ -45,26 +50,33 @@ class KeeperModel:
         self.inputs = ghost_inputs()
         with one_blas_thread():
             point, scatter, error_m = fit_ghost(rows, chosen, self.inputs, self.settings)
-        self._fitted = point, scatter
-
-        def distinct(column: str) -> list:
-            return sorted(set(rows[column].iloc[chosen].dropna().unique().tolist())) if column in rows else []
+        # One feed, or several that are alike, cannot show how far off another will be.
+        if self.settings.borrow_width:
+            scatter = replace(scatter, new_widths=np.vstack([scatter.new_widths, _bundled_widths()]))
+        self._fitted, self.source = (point, scatter), "not saved"
 
         self.metadata = {
             "settings": self.settings.model_dump(),
             "grid": self.grid.to_json(),
             "feature_names": self.features,
             "inputs": self.inputs.to_json(),
-            "training_matches": [str(game) for game in distinct("game_id")],
-            "training_weeks": distinct("match_week"),
-            "training_rows": len(chosen),
-            "providers": distinct("provider"),
-            "simulated": any(distinct("simulated")),
-            "snapshots_only": not any(distinct("continuous_tracking")),
+            **describe_rows(rows.select_dtypes(exclude="floating").iloc[chosen]),
             "residual_std_m": error_m.tolist(),
             "scores": {},
         }
         return self
+
+    def is_new_feed(self, rows: pd.DataFrame) -> np.ndarray:
+        """(n,) whether each row's `feed` is one that it never learned, on which its densities are wider.
+
+        Rows that name no feed are taken to be of the model's own, if it has only one.
+        """
+        if flag := self.metadata.get("new_feed_flag"):
+            return feature_matrix(rows, [flag])[:, 0] == 1
+        feeds = self.metadata.get("feeds", [])
+        if not feeds or "feed" not in rows:
+            return np.full(len(rows), len(feeds) > 1)
+        return ~rows["feed"].isin(feeds).to_numpy()
 
     def predict(self, rows: pd.DataFrame) -> np.ndarray:
         """(n, 2): the ghost's x and y in goal-relative metres."""
@@ -83,7 +95,7 @@ class KeeperModel:
 
     def save(self, folder: str | PathLike, card: str | None = None) -> None:
         """Write the artifact folder, with `card` as its README."""
-        point, scatter = self._parts()
+        point, scatter = self.parts
         save_artifact(Path(folder), KIND, {**point.to_parts(), **scatter.to_parts()}, self.metadata, card)
 
     @classmethod
@@ -91,29 +103,39 @@ class KeeperModel:
         """Read an artifact folder. A missing, altered, unlisted or newer file is an ArtifactError."""
         parts, metadata = load_artifact(Path(folder), KIND)
         model = cls(GhostGkSettings(**metadata["settings"]))
+        model.source = str(Path(folder).absolute())
         model.metadata, model.grid = metadata, Grid.from_json(metadata["grid"])
         model.inputs = Inputs(metadata["feature_names"], **metadata["inputs"])
         model._fitted = PointModel.from_parts(parts), ScatterModel.from_parts(parts)
         return model
 
-    def _parts(self) -> tuple[PointModel, ScatterModel]:
+    @property
+    def parts(self) -> tuple[PointModel, ScatterModel]:
         if self._fitted is None:
             raise GhostError('The model is not fitted: call `fit`, `load` or `from_variant("default")`.')
         return self._fitted
 
+    @parts.setter
+    def parts(self, parts: tuple[PointModel, ScatterModel]) -> None:
+        self._fitted = parts
+
     def _predict(self, rows: pd.DataFrame, cells: np.ndarray | None) -> np.ndarray:
         """The points; also the probabilities, if there are `cells` to hold them."""
-        (point, scatter), features = self._parts(), feature_matrix(rows, self.features)
+        (point, scatter), features = self.parts, feature_matrix(rows, self.features)
         points = np.empty((len(rows), 2))
-        is_continuous = features[:, self.features.index("continuous_tracking")] == 1
-        is_unfamiliar = is_continuous & self.metadata["snapshots_only"]
+        is_new = self.is_new_feed(rows)
 
         def predict(part: slice) -> None:
             inputs, signs = self.inputs(features[part]), self.inputs.signs
             points[part] = point.predict(inputs, signs)
             if cells is not None:
-                scatter.fill(cells[part], inputs, signs, points[part], self.grid, is_unfamiliar[part])
+                scatter.fill(cells[part], inputs, signs, points[part], self.grid, is_new[part])
 
         with one_blas_thread():
             map_slices(predict, len(rows), min_rows=THREAD_ROWS // 4, max_rows=THREAD_ROWS)
         return points + GOAL_CENTRE
+
+
+@cache
+def _bundled_widths() -> np.ndarray:
+    return load_artifact(BUNDLED, KIND)[0]["scatter"]["new_widths"]

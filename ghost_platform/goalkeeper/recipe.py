@@ -1,13 +1,15 @@
 """How the goalkeeper ghost is trained, in its two variants."""
 
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from ghost_platform.evaluation.folds import Fold, make_folds
+from ghost_platform.evaluation.means import merge_groups
 from ghost_platform.goalkeeper import serving
+from ghost_platform.goalkeeper.learning.training import feeds_to_leave_out
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.pipeline_settings import KeeperSettings
 from ghost_platform.goalkeeper.rows.samples import is_usable
@@ -15,8 +17,12 @@ from ghost_platform.goalkeeper.rows.tables import FEATURES
 from ghost_platform.goalkeeper.settings import VARIANTS
 from ghost_platform.goalkeeper.validation.baselines import Baselines
 from ghost_platform.goalkeeper.validation.card import model_card, model_name
-from ghost_platform.goalkeeper.validation.scoring import SCORING, score_rows
+from ghost_platform.goalkeeper.validation.scoring import SCORING, score_model, score_rows
+from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.training.recipe import Recipe, Serving
+from ghost_platform.training.study import Study
+
+NEW_FEED = "new_feed"
 
 
 class KeeperRecipe(Recipe):
@@ -35,13 +41,21 @@ class KeeperRecipe(Recipe):
     }
 
     def folds(self, rows: pd.DataFrame, settings: KeeperSettings) -> dict[str, list[Fold]]:
-        """Within the cap on rows the variants are one fit. Past it, `full` is scored on the latest week."""
+        """Within the cap on rows the variants are one fit. Past it, `full` is scored on the latest week.
+
+        With several feeds, `default` is also scored on whole feeds that it was fitted without.
+        """
         units = [SCORING.week, *SCORING.blocks]
         usable = rows.loc[rows["excluded"].isna(), units]
         folds = {"default": make_folds(usable, settings.max_folds, units)}
+        if len(feeds := feeds_to_leave_out(rows["feed"][usable.index])):
+            folds[NEW_FEED] = [Fold("feed", (feed,)) for feed in feeds]
         return folds | (
             {"full": make_folds(usable, by=units)[-1:]} if 0 < settings.max_rows < len(usable) else {}
         )
+
+    def fit_settings(self, settings: KeeperSettings) -> dict[str, Any]:
+        return settings.model_dump(mode="json", exclude={"credit", "goal_model"})
 
     def fit(self, rows: pd.DataFrame, settings: KeeperSettings, variant: str) -> KeeperModel:
         return KeeperModel(settings.for_model(variant)).fit(rows)
@@ -53,9 +67,7 @@ class KeeperRecipe(Recipe):
         return is_usable(rows, model.grid)
 
     def score(self, model: KeeperModel, rows: pd.DataFrame) -> pd.DataFrame:
-        return pd.concat(
-            score_rows(densities, rows.iloc[batch]) for batch, densities in model.iter_densities(rows)
-        )
+        return score_model(model, rows)
 
     def baselines(
         self, model: KeeperModel, training: pd.DataFrame, rows: pd.DataFrame
@@ -66,7 +78,14 @@ class KeeperRecipe(Recipe):
 
     def serving(self, model: KeeperModel) -> Serving:
         outputs = dict.fromkeys(serving.COLUMNS, 0) | {"probabilities": 2}
-        return Serving(f"{serving.__name__}:load", model.features, outputs, {"density": False})
+        return Serving(f"{serving.__name__}:load", model.features, outputs, {"density": False, "feed": ""})
+
+    def annotate(self, model: KeeperModel, warehouse: Warehouse) -> None:
+        study = Study.published(warehouse, self)
+        if study and NEW_FEED in study.facts.folds:
+            scores = study.scores(NEW_FEED)
+            means = merge_groups(scores[scores["method"] == SCORING.own], ["feed"], list(SCORING.shown))
+            model.metadata["new_feed_scores"] = means.to_dict("index")
 
     def support(self, model: KeeperModel) -> str:
         return f"a grid {model.grid.depth_m:g} m deep"

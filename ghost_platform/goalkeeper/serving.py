@@ -14,32 +14,39 @@ from ghost_platform.tracking.geometry import GOAL_Y_M
 COLUMNS = ["ghost_gk_x", "ghost_gk_y", "ghost_gk_density_spread"]
 # A density is about 90 kB of JSON.
 MAX_DENSITY_ROWS = 1_000
-# No pitch puts the ball this far from the goal, and no feature is this large.
-_FARTHEST_BALL_M, _LARGEST_VALUE = 150, 1e6
+# No pitch puts anything this far from the goal, and no feature is this large.
+_FARTHEST_M, _LARGEST_VALUE = 150, 1e6
 
 
 def load(folder: Path) -> Callable[..., pd.DataFrame]:
     return partial(answer, KeeperModel.load(folder))
 
 
-def answer(model: KeeperModel, rows: pd.DataFrame, density: bool = False) -> pd.DataFrame:
-    """Point and spread for each row of features, and with `density` its grid. A null means unknown."""
-    _refuse(rows[["ball_x", "ball_y"]].isna(), "is null, and there is no ghost without the ball")
-    _refuse(rows.abs() > _LARGEST_VALUE, "is infinite or far too large")
-    _refuse(
-        (rows[["ball_x", "ball_y"]] - np.array([0, GOAL_Y_M])).abs() > _FARTHEST_BALL_M,
-        "is far off the pitch; features are in goal-relative metres",
-    )
+def answer(model: KeeperModel, rows: pd.DataFrame, density: bool = False, feed: str = "") -> pd.DataFrame:
+    """Point and spread for each row of features, and with `density` its grid. A null means unknown.
+
+    `feed` names the rows' tracking system, for a model that has learned several or another.
+    """
+    check_rows(rows, "ball")
     if density and len(rows) > MAX_DENSITY_ROWS:
         raise InputError(f"Ask for at most {MAX_DENSITY_ROWS:,} densities at a time, not {len(rows):,}.")
 
     numbers, grids = np.empty((len(rows), len(COLUMNS))), []
-    for batch, densities in model.iter_densities(rows):
+    for batch, densities in model.iter_densities(rows.assign(feed=feed) if feed else rows):
         numbers[batch] = np.column_stack([densities.points, densities.spread])
         if density:
             grids += densities.probabilities.tolist()
     answers = pd.DataFrame(numbers, columns=COLUMNS)
     return answers.assign(probabilities=grids) if density else answers
+
+
+def check_rows(rows: pd.DataFrame, *placed: str) -> None:
+    """Refuse a request with an impossible value, or without the x and y of each of `placed`."""
+    places = rows[[f"{name}_{axis}" for name in placed for axis in "xy"]]
+    _refuse(places.isna(), "is null, and there is no answer without it")
+    _refuse(rows.abs() > _LARGEST_VALUE, "is infinite or far too large")
+    is_far = (places - np.tile([0, GOAL_Y_M], len(placed))).abs() > _FARTHEST_M
+    _refuse(is_far, "is far off the pitch; features are in goal-relative metres")
 
 
 def _refuse(wrong: pd.DataFrame, cause: str) -> None:

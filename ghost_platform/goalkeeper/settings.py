@@ -29,6 +29,9 @@ class GhostGkSettings(BaseModel):
         default=100, ge=20, description="Fewest rows in a leaf of the density forest."
     )
     n_basis: int = Field(default=5, ge=2, le=31, description="Cosine basis functions on each axis.")
+    borrow_width: bool = Field(
+        default=True, description="On a new feed, be at least as wide as the bundled model's feeds needed."
+    )
     seed: int = Field(default=0, ge=0, lt=2**31, description="Seed of every random choice.")
 
     @classmethod

@@ -27,6 +27,8 @@ def validation_figures(
     summary = scoring.summarise(scores)
     subject = f"{name}, out of fold" + (", SIMULATED data" if simulated else "")
     figures = {"calibration.png": _calibration(scoring, summary, subject)} if "cover_90" in summary else {}
+    if "happened" in summary:
+        figures["calibration.png"] = _reliability(scoring, summary, subject)
     return figures | {"weekly_scores.png": _weekly(scoring, summary, subject)}
 
 
@@ -41,6 +43,23 @@ def _calibration(scoring: Scoring, summary: pd.DataFrame, subject: str) -> Figur
         _coverage(axes, parts.set_index("part"), words)
         axes.set(title=f"The model, by {name.replace('_', ' ')}")
     figure.suptitle(f"Calibration: {subject}\nAbove zero a region is too wide; bars are 1 standard error.")
+    return figure
+
+
+def _reliability(scoring: Scoring, summary: pd.DataFrame, subject: str) -> Figure:
+    """For a model of chances: how often the event `happened`, in each band of the `chance` that it gave."""
+    figure = Figure(figsize=(6, 6), layout="constrained")
+    axes, bands = figure.subplots(), summary[summary["breakdown"] == "chance_band"]
+    axes.axline((0, 0), slope=1, color="black", linewidth=0.8)
+    for style, (method, label) in zip(cycle(_STYLES), scoring.methods.items()):
+        own = bands[bands["method"] == method]
+        axes.errorbar(own["chance"], own["happened"], own["happened_se"], label=label, **style)
+    axes.set(xlabel=scoring.metrics["chance"].heading, ylabel=scoring.metrics["happened"].heading)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:.0%}")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="upper left", frameon=False)
+    figure.suptitle(f"Calibration: {subject}\nBars are 1 standard error.")
     return figure
 
 

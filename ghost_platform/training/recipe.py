@@ -86,7 +86,10 @@ class Recipe(ABC):
         return np.ones(len(rows), bool)
 
     def folds(self, rows: pd.DataFrame, settings: Any) -> dict[str, list[Fold]]:
-        """Each variant's folds. A variant that is left out is the first one's fit under another name."""
+        """Each variant's folds. A variant that is left out is the first one's fit under another name.
+
+        A key that is no variant is a further trial, which is scored and never registered.
+        """
         units = [self.scoring.week, *self.scoring.blocks]
         return dict.fromkeys(self.variants, make_folds(rows, getattr(settings, "max_folds", None), units))
 

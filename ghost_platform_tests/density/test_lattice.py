@@ -13,7 +13,9 @@ def test_a_rows_histogram_is_the_leaf_size_weights_summed_by_node():
     random = np.random.default_rng(0)
     X = random.normal(size=(3000, 4)).astype("float32")
     residuals = random.normal(size=(3000, 2)) + np.outer(X[:, 0] > 0, [2, 0])
-    forest = LatticeForest.fit(X, residuals, n_trees=8, min_samples_leaf=50, n_basis=5, seed=0)
+    forest = LatticeForest.fit(
+        X, residuals, n_trees=8, min_samples_leaf=50, n_basis=5, kernel_gaps=1.7, seed=0
+    )
 
     leaves = forest.trees.apply(X)
     shares_leaf = leaves[:20, None] == leaves

@@ -130,7 +130,9 @@ def test_the_cap_is_shared_among_keepers_and_their_matches():
     rows = pd.DataFrame(
         [key for key, size in sizes.items() for _ in range(size)], columns=["player_id", "game_id"]
     )
-    chosen = choose_rows(rows.assign(gk_x=5, gk_y=34, excluded=None), GhostGkSettings(max_rows=900))
+    chosen = choose_rows(
+        rows.assign(gk_x=5, gk_y=34, excluded=None, is_shot=0), GhostGkSettings(max_rows=900)
+    )
     assert rows.iloc[chosen].value_counts().to_dict() == dict(zip(sizes, [200, 200, 400, 100], strict=True))
 
 
@@ -143,11 +145,29 @@ def test_a_sweeper_model_learns_beyond_thirty_metres_from_one_match(unseen):
     assert densities.probabilities[:, 60:].sum(axis=(1, 2)).mean() > 0.95
 
 
-def test_a_model_of_snapshots_widens_on_continuous_tracking(model, rows, unseen):
-    snapshots, as_snapshots = (table.assign(continuous_tracking=0) for table in (rows.head(600), unseen))
-    for fitted, widens in ((model, False), (GhostGkModel(QUICK).fit(snapshots), True)):
-        continuous, sparse = (fitted.predict_density(table).spread.mean() for table in (unseen, as_snapshots))
-        assert continuous > 1.5 * sparse if widens else continuous == sparse
+def test_it_is_wider_on_a_new_feed_however_many_like_feeds_it_learned(model, rows, unseen):
+    twins = GhostGkModel(QUICK).fit(
+        rows.assign(feed=np.where(rows.game_id == rows.game_id[0], "a", "frames"))
+    )
+    assert (model.metadata["feeds"], twins.metadata["feeds"]) == (["frames"], ["a", "frames"])
+    for fitted in (model, twins):
+        own, new = (fitted.predict_density(unseen.assign(feed=f)).spread.mean() for f in ("frames", "other"))
+        assert new > 1.5 * own
+    unnamed = unseen.drop(columns="feed")
+    assert not model.is_new_feed(unnamed).any() and twins.is_new_feed(unnamed).all()
+
+
+def noisy(rows, feed, seed):
+    noise = np.random.default_rng(seed).laplace(0, 1.5, (2, len(rows)))
+    return rows.assign(feed=feed, gk_x=(rows.gk_x + noise[0]).clip(0, 30), gk_y=rows.gk_y + noise[1])
+
+
+def test_its_width_on_a_new_feed_is_what_a_feed_that_was_left_out_needed(rows, unseen):
+    is_second = rows.game_id == rows.game_id[0]
+    mixed = pd.concat([noisy(rows[is_second], "second", 0), rows[~is_second]])
+    settings, third = QUICK.model_copy(update={"borrow_width": False}), noisy(unseen, "third", 1)
+    assert scores(GhostGkModel(settings).fit(rows), third).cover_90 < 0.7
+    assert scores(GhostGkModel(settings).fit(mixed), third).cover_90 == pytest.approx(0.9, abs=0.06)
 
 
 def test_a_reloaded_model_predicts_the_same(model, folder, unseen):

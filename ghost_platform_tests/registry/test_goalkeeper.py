@@ -125,15 +125,13 @@ def test_the_card_gives_scores_exclusions_credit_and_the_command(season, rows):
     assert {"--max-rows=150", credit} <= set(shlex.split(card.splitlines()[-1]))
 
 
-@pytest.mark.parametrize("snapshots_only", [True, False])
-def test_the_card_says_what_the_model_ignores_and_when_it_widens(season, champion, rows, snapshots_only):
-    champion.metadata["snapshots_only"] = snapshots_only
+def test_the_card_says_what_the_model_ignores_and_when_it_widens(season, champion, rows):
 
     card = model_card(champion, "default", rows, season[1])
 
     assert "never sees the keeper, the clock or the score" in card
     assert not {"time_seconds", "period_id", "score_diff"} & set(champion.metadata["feature_names"])
-    assert ("it widens its densities" in card) == snapshots_only
+    assert "It learned from: frames. On any other feed" in card
 
 
 def test_an_artifact_holds_no_path_of_the_machine(season):

@@ -4,11 +4,15 @@ Its constants are plausible figures, not fitted ones. docs/reports.md describes 
 """
 
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from numba import njit
 
+from ghost_platform.goalkeeper.grading.deterrence import Threat
+from ghost_platform.goalkeeper.rows.shooting import SHOOTING_RANGE_M
+from ghost_platform.goalkeeper.shots.model import GoalModel
 from ghost_platform.tracking.geometry import GOAL_HALF_WIDTH_M, GOAL_Y_M
 
 AIM_POINTS_Y = (30.6, 32.3, 34.0, 35.7, 37.4)
@@ -34,7 +38,14 @@ ATTACKER_RUN_MPS = 7.0
 PASS_GOAL_CHANCE = 0.03
 
 
-def physical_threat(rows: pd.DataFrame, row: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+def threat_with(goal: GoalModel | None) -> Threat:
+    """The default threat, with the goal model in place of its shot if there is one."""
+    return partial(physical_threat, goal=goal)
+
+
+def physical_threat(
+    rows: pd.DataFrame, row: np.ndarray, x: np.ndarray, y: np.ndarray, goal: GoalModel | None = None
+) -> np.ndarray:
     """The chance of a goal by a shot, a lob or a pass behind the line, with the keeper at each position.
 
     Position `i` belongs to the game state `rows.iloc[row[i]]`. The threat is NaN while the keeper's own team
@@ -65,17 +76,24 @@ def physical_threat(rows: pd.DataFrame, row: np.ndarray, x: np.ndarray, y: np.nd
     passes = np.nan_to_num([pass_chance, landing_x, GOAL_Y_M + across / 2, runner_s])
 
     states = np.column_stack([ball_x, ball_y, distance, on_target, *passes])
-    return _threats(states, np.array(row, np.int64), np.array(x, np.float64), np.array(y, np.float64))
+    row, x, y = np.array(row, np.int64), np.array(x, np.float64), np.array(y, np.float64)
+    shots = np.full(len(row), np.nan)
+    if goal:
+        asked = ((distance < SHOOTING_RANGE_M) & (own_ball != 1))[row]
+        shots[asked] = goal.chance(rows, row[asked], x[asked], y[asked])
+    return _threats(states, row, x, y, shots)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _threats(states: np.ndarray, row: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _threats(
+    states: np.ndarray, row: np.ndarray, x: np.ndarray, y: np.ndarray, shots: np.ndarray
+) -> np.ndarray:
     threats = np.full(len(row), np.nan)
     for i in range(len(row)):
         ball_x, ball_y, distance, on_target, pass_chance, landing_x, landing_y, runner_s = states[row[i]]
         if math.isnan(on_target):
             continue
-        shot = on_target * _beaten_by_shot(ball_x, ball_y, x[i], y[i])
+        shot = on_target * _beaten_by_shot(ball_x, ball_y, x[i], y[i]) if math.isnan(shots[i]) else shots[i]
 
         retreat_m = KEEPER_RUN_MPS * (LOB_CLIMB_S + distance / LOB_MPS - REACTION_S)
         short_m = _length(x[i], y[i] - GOAL_Y_M) - LOB_SAVED_WITHIN_M - retreat_m

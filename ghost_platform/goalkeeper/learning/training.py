@@ -1,5 +1,8 @@
 """Chooses the rows to learn from, and fits the point and its scatter with no match seeing itself."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -13,18 +16,19 @@ from ghost_platform.goalkeeper.learning.inputs import (
     feature_matrix,
 )
 from ghost_platform.goalkeeper.learning.point import PointModel, fit_points
-from ghost_platform.goalkeeper.learning.scatter import ScatterModel
+from ghost_platform.goalkeeper.learning.scatter import ScaleModel, ScatterModel, fit_width, with_points
 from ghost_platform.goalkeeper.learning.views import poorer_view
 from ghost_platform.goalkeeper.rows.formation import PLAYER_COLUMNS
 from ghost_platform.goalkeeper.rows.samples import is_usable
 from ghost_platform.goalkeeper.settings import GhostGkSettings
 
 FEWEST_ROWS = 50
-CROSS_FITS = 4
+CROSS_FITS = 3
 MOST_CROSS_FIT_VIEWS = 100_000
 # Each row gives itself, its mirror image and a poorer view. Past this many, the extra views are thinned.
 MOST_EXTRA_VIEWS = 200_000
 BATCH_ROWS = 4096
+MOST_FEEDS_LEFT_OUT = 4
 
 
 def choose_rows(rows: pd.DataFrame, settings: GhostGkSettings) -> np.ndarray:
@@ -44,28 +48,75 @@ def choose_rows(rows: pd.DataFrame, settings: GhostGkSettings) -> np.ndarray:
     for turns in (["player_id", "game_id"], ["player_id"]):
         turn = rows[turns].iloc[order].groupby(turns, dropna=False).cumcount().to_numpy()
         order = order[np.argsort(turn, kind="stable")]
+    # One frame in hundreds is a shot, and shots are what a keeper is judged by: they may fill half the cap.
+    is_shot = feature_matrix(rows, ["is_shot"])[order, 0] == 1
+    is_first = is_shot & (is_shot.cumsum() <= settings.max_rows // 2)
+    order = np.append(order[is_first], order[~is_first])
     return np.sort(order[: max(settings.max_rows, FEWEST_ROWS)])
+
+
+def describe_rows(rows: pd.DataFrame) -> dict[str, Any]:
+    """What a model's metadata says of the rows that it learned from."""
+
+    def distinct(column: str) -> list:
+        return sorted(set(rows[column].dropna().unique().tolist())) if column in rows else []
+
+    return {
+        "training_matches": [str(game) for game in distinct("game_id")],
+        "training_weeks": distinct("match_week"),
+        "training_rows": len(rows),
+        "providers": distinct("provider"),
+        "feeds": distinct("feed"),
+        "competitions": distinct("competition"),
+        "simulated": any(distinct("simulated")),
+    }
+
+
+def feeds_to_leave_out(feeds: pd.Series) -> list[str]:
+    """The largest feeds whose absence still leaves a model like the whole one."""
+    counts = feeds.value_counts()
+    is_fit = (counts >= FEWEST_ROWS) & (counts <= min(2 / 3 * len(feeds), len(feeds) - FEWEST_ROWS))
+    return sorted(counts.index[is_fit][:MOST_FEEDS_LEFT_OUT])
 
 
 def fit_ghost(
     rows: pd.DataFrame, chosen: np.ndarray, recipe: Inputs, settings: GhostGkSettings
 ) -> tuple[PointModel, ScatterModel, np.ndarray]:
-    """Both models, and the cross-fitted root mean square error in x and y of the rows as they are."""
+    """Both models, and the cross-fitted root mean square error in x and y of the rows as they are.
+
+    With several feeds, the scatter's `new_widths` are those that each needed when it was left out.
+    """
     inputs, targets, source, is_poorer = _views(rows, chosen, recipe, np.random.default_rng(settings.seed))
-    fold = _cross_fit_folds(rows["game_id"].iloc[chosen])[source]
-    others = [np.flatnonzero(fold != held_out)[:MOST_CROSS_FIT_VIEWS] for held_out in range(fold.max() + 1)]
-    point, *cross_fits = fit_points(inputs, targets, [slice(None), *others], settings)
+    games, feeds = rows["game_id"].iloc[chosen], rows.reindex(columns=["feed"])["feed"].iloc[chosen]
+    fold = cross_fit_folds(games, CROSS_FITS)[source]
+    folds = [fold == held_out for held_out in range(fold.max() + 1)]
+    of_feeds = [(feeds == feed).to_numpy()[source] for feed in feeds_to_leave_out(feeds)]
+    others = [np.flatnonzero(~held_out)[:MOST_CROSS_FIT_VIEWS] for held_out in (*folds, *of_feeds)]
+    point, *stand_ins = fit_points(inputs, targets, others, settings)
+
+    def predict(model: PointModel, chosen_views: np.ndarray) -> np.ndarray:
+        own = np.flatnonzero(chosen_views)
+        parts = map_slices(
+            lambda part: model.predict(inputs[own[part]], recipe.signs), len(own), 256, BATCH_ROWS
+        )
+        return np.vstack(parts)
 
     points = np.empty_like(targets)
+    for model, held_out in zip(stand_ins, folds, strict=False):
+        points[held_out] = predict(model, held_out)
+    known, residuals = with_points(inputs, points), targets - points
+    scatter = ScatterModel.fit(known, residuals, games.nunique(), settings)
 
-    def predict(part: slice) -> None:
-        for held_out, model in enumerate(cross_fits):
-            own = part.start + np.flatnonzero(fold[part] == held_out)
-            points[own] = model.predict(inputs[own], recipe.signs)
-
-    map_slices(predict, len(inputs), max_rows=BATCH_ROWS)
-    error_m = np.sqrt(np.square(targets - points)[~is_poorer].mean(axis=0))
-    return point, ScatterModel.fit(inputs, points, targets, settings), error_m
+    trials = []
+    for model, of_feed, rest in zip(stand_ins[len(folds) :], of_feeds, others[len(folds) :], strict=True):
+        guesses = predict(model, sound := of_feed & ~is_poorer)
+        scale = ScaleModel.fit(known[rest], residuals[rest], settings)
+        scales = scale.predict(with_points(inputs[sound], guesses))
+        trials.append((targets[sound] - guesses, scales, np.full(len(guesses), 1 / len(guesses))))
+    if trials:
+        width = fit_width(*map(np.concatenate, zip(*trials, strict=True)))
+        scatter = replace(scatter, new_widths=np.array([scatter.own_width, width]))
+    return point, scatter, np.sqrt(np.square(residuals[~is_poorer]).mean(axis=0))
 
 
 def _views(
@@ -95,7 +146,7 @@ def _views(
     return inputs, targets[order], source[order], is_poorer[order]
 
 
-def _cross_fit_folds(games: pd.Series) -> np.ndarray:
+def cross_fit_folds(games: pd.Series, count: int) -> np.ndarray:
     """Whole matches take turns; a single match is cut into stretches of time."""
     game, names = pd.factorize(games, sort=True, use_na_sentinel=False)
-    return game % CROSS_FITS if len(names) > 1 else np.arange(len(game)) * CROSS_FITS // len(game)
+    return game % count if len(names) > 1 else np.arange(len(game)) * count // len(game)

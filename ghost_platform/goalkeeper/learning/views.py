@@ -5,6 +5,7 @@ import numpy as np
 from ghost_platform.goalkeeper.learning.inputs import MODEL_FEATURES
 from ghost_platform.goalkeeper.rows.formation import OUTFIELD, PLAYER_COLUMNS, SHAPE_FEATURES, shape_features
 from ghost_platform.goalkeeper.rows.history import HISTORY_FEATURES, TEAM_TRENDS
+from ghost_platform.goalkeeper.rows.strikes import SHOT_DETAILS
 
 COLUMN = {name: index for index, name in enumerate(MODEL_FEATURES)}
 _VELOCITIES = [name for name in MODEL_FEATURES if name.endswith(("_vx", "_vy", "speed"))]
@@ -13,6 +14,8 @@ _BALL = [name for name in MODEL_FEATURES if "ball" in name]
 _LOSSES = [
     ([*_VELOCITIES, *HISTORY_FEATURES], 0.4),
     (HISTORY_FEATURES, 0.1),
+    (_VELOCITIES, 0.3),
+    (SHOT_DETAILS, 0.3),
     (["phase"], 0.5),
     (["ball_z"], 0.5),
     (["team_in_possession"], 0.15),

@@ -13,6 +13,8 @@ from ghost_platform.goalkeeper.rows.formation import (
 )
 from ghost_platform.goalkeeper.rows.history import CONTINUOUS_GAP_S, HISTORY_FEATURES, history_features
 from ghost_platform.goalkeeper.rows.samples import keeper_samples
+from ghost_platform.goalkeeper.rows.shooting import SHOOTING_FEATURES, shooting_features
+from ghost_platform.goalkeeper.rows.strikes import STRIKE_FEATURES, strike_features
 from ghost_platform.goalkeeper.rows.timeline import Timeline, match_clock
 from ghost_platform.tracking.geometry import GOAL_Y_M
 from ghost_platform.tracking.match import Match
@@ -27,7 +29,10 @@ CARD_FEATURES = (
 )
 FEATURES = tuple(
     dict.fromkeys(
-        [*CARD_FEATURES, "ball_z", "continuous_tracking", *HISTORY_FEATURES, *SHAPE_FEATURES, *PLAYER_COLUMNS]
+        [
+            *(*CARD_FEATURES, "ball_z", "continuous_tracking", *HISTORY_FEATURES, *SHAPE_FEATURES),
+            *(*SHOOTING_FEATURES, *STRIKE_FEATURES, *PLAYER_COLUMNS),
+        ]
     )
 )
 _COMPUTED = pd.Index(FEATURES).drop(["period_id", "time_seconds"])
@@ -49,28 +54,28 @@ def add_features(match: Match, samples: pd.DataFrame) -> pd.DataFrame:
 
 
 def feature_table(timeline: Timeline, frame: np.ndarray, team: np.ndarray) -> pd.DataFrame:
-    """The features of each team's keeper in each frame, but for the period and the time."""
+    """The feed, the competition and the features of each team's keeper in each frame, but for the clock."""
     far = timeline.defends_far_goal(frame, team)
     players = outfield_players(timeline, frame, team, far)
     ball = _ball_features(timeline, frame, far)
-    shape = shape_features(players, np.column_stack([ball["ball_x"], ball["ball_y"]]))
+    place = np.column_stack([ball["ball_x"], ball["ball_y"]])
     columns = {
         **ball,
         **dict(zip(HISTORY_FEATURES, history_features(timeline, frame, team), strict=True)),
         **_context(timeline, frame, team),
-        **dict(zip(SHAPE_FEATURES, shape.T, strict=True)),
+        **dict(zip(SHAPE_FEATURES, shape_features(players, place).T, strict=True)),
+        **dict(zip(SHOOTING_FEATURES, shooting_features(players, place).T, strict=True)),
+        **dict(zip(STRIKE_FEATURES, strike_features(timeline, frame, team), strict=True)),
         **dict(zip(PLAYER_COLUMNS, players.reshape(-1, len(PLAYER_COLUMNS)).T, strict=True)),
     }
     values = np.array([columns[name] for name in _COMPUTED.tolist()], np.float32)
-    return pd.DataFrame(values.T, columns=_COMPUTED, copy=False)
+    info, table = timeline.match.info, pd.DataFrame(values.T, columns=_COMPUTED, copy=False)
+    source = pd.DataFrame({"feed": info.feed, "competition": info.competition}, table.index, dtype="str")
+    return pd.concat([source, table], axis=1)
 
 
 def _locate(timeline: Timeline, samples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    def key(period: np.ndarray, frame_id: np.ndarray) -> np.ndarray:
-        return frame_id.astype(np.int64) * 128 + period
-
-    known = pd.Index(key(timeline.period, timeline.frame_id))
-    frame = known.get_indexer(key(samples["period_id"].to_numpy(), samples["frame_id"].to_numpy()))
+    frame = timeline.find(samples["period_id"].to_numpy(), samples["frame_id"].to_numpy())
     team = timeline.teams.get_indexer(samples["team_id"])
     if (frame < 0).any() or (team < 0).any():
         raise InputError(
@@ -99,8 +104,9 @@ def _context(timeline: Timeline, frame: np.ndarray, team: np.ndarray) -> dict[st
     holder, events = timeline.frame_codes("possession_team_id")[frame], timeline.match.events
     clock, unknown = timeline.clock[frame], np.full(len(frame), np.nan)
     gaps = np.diff(timeline.clock[timeline.outfield_counts.any(axis=1)])
+    is_dense = len(gaps) > 0 and np.median(gaps) <= CONTINUOUS_GAP_S
     return {
-        "continuous_tracking": np.full(len(frame), len(gaps) > 0 and np.median(gaps) <= CONTINUOUS_GAP_S),
+        "continuous_tracking": np.full(len(frame), is_dense and not timeline.match.info.snapshots),
         "team_in_possession": np.where(holder >= 0, holder == team, np.nan),
         "phase": unknown if events is None else _phase(events, clock),
         "score_diff": unknown if events is None else _score_diff(events, clock, timeline.teams, team),

@@ -71,7 +71,7 @@ def _ball_measures(ball: np.ndarray) -> np.ndarray:
 def _centroids(timeline: Timeline, team: int) -> tuple[np.ndarray, np.ndarray]:
     """The frames that show nearly all of a team, and its goal-relative centroid in them."""
     counts = timeline.outfield_counts[:, team]
-    frames = np.flatnonzero(counts >= FEWEST_FOR_TEAM_TREND)
+    frames = np.flatnonzero((counts >= FEWEST_FOR_TEAM_TREND) & (not timeline.match.info.snapshots))
     x, y = (timeline.sum_outfield(axis, team)[frames] / counts[frames] for axis in timeline.motion[:2])
     return frames, np.column_stack(timeline.turn(x, y, timeline.defends_far_goal(frames, team)))
 

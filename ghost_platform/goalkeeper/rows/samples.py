@@ -25,7 +25,7 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
     """Each keeper in each frame with players: his position and `excluded`: a reason, or null.
 
     A keeper who is missing from a frame still has his row, without a position. `sample_hz` keeps the first
-    such frame of each interval, after rushes and touches have been found at the full rate.
+    such frame of each interval and every shot, after rushes and touches have been found at the full rate.
     """
     if sample_hz is not None and not sample_hz > 0:
         raise InputError(f"sample_hz must be above 0, got {sample_hz}.")
@@ -40,12 +40,14 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
     is_seen = (row >= 0) & frames["visibility"].to_numpy(bool, na_value=True)[row]
     has_ball = timeline.frame_codes("possession_team_id")[frame] == team
     is_rushing = _is_defending_outside_area(keeper, ball) & ~has_ball & ~is_dead & is_seen
+    # However he came to be there, his place at a shot is what the shot is judged by.
+    is_calm = timeline.shot_faced[frame, team] < 0
     applies = [
         *(lacks[frame] for lacks in frames_without_ghost(timeline)),
-        is_dead,
+        is_dead & is_calm,
         ~is_seen,
-        _around(is_rushing, timeline.clock[frame], team),
-        timeline.frame_codes("ball_carrier_id")[frame] == player,
+        _around(is_rushing, timeline.clock[frame], team) & is_calm,
+        (timeline.frame_codes("ball_carrier_id")[frame] == player) & is_calm,
         ~(grid or Grid()).contains(keeper[:, 0], keeper[:, 1]),
     ]
     reason = np.select(applies, list(range(len(REASONS))), -1)
@@ -70,8 +72,9 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
 
 
 def frames_without_ghost(timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
-    """A mask of the frames for each reason in WITHOUT_GHOST."""
-    return timeline.ball_row < 0, timeline.outfield_counts.min(axis=1) < FEWEST_OUTFIELD_PLAYERS
+    """A mask of the frames for each reason in WITHOUT_GHOST. At a shot, few players mean a one-on-one."""
+    is_sparse = timeline.outfield_counts.min(axis=1) < FEWEST_OUTFIELD_PLAYERS
+    return timeline.ball_row < 0, is_sparse & (timeline.shot_faced < 0).all(axis=1)
 
 
 def is_usable(rows: pd.DataFrame, grid: Grid) -> np.ndarray:
@@ -127,7 +130,7 @@ def _thin(timeline: Timeline, frame: np.ndarray, sample_hz: float) -> np.ndarray
     # The nudge keeps a time such as 2.9999999 in the interval that it was meant for.
     interval = np.floor((timeline.time[frame] + 1e-4) * sample_hz)
     is_first = (np.diff(interval, prepend=-np.inf) != 0) | (np.diff(timeline.period[frame], prepend=-1) != 0)
-    return np.isin(frame, frame[is_first])
+    return np.isin(frame, frame[is_first]) | (timeline.shot_faced[frame] >= 0).any(axis=1)
 
 
 def _labels(names: object, codes: np.ndarray) -> pd.api.extensions.ExtensionArray:

@@ -35,6 +35,10 @@ KeeperSamples = pa.DataFrameSchema(
 )
 
 KeeperFeatures = KeeperSamples.add_columns(
-    {name: pa.Column("float32", nullable=True) for name in FEATURES if name not in KeeperSamples.columns}
+    {
+        "feed": pa.Column(str, description="The tracking system."),
+        "competition": pa.Column(str, nullable=True, description="The match's competition."),
+    }
+    | {name: pa.Column("float32", nullable=True) for name in FEATURES if name not in KeeperSamples.columns}
 )
 KeeperFeatures.name = "KeeperFeatures"

@@ -54,6 +54,27 @@ class Timeline:
     def frame_of(self, rows: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.starts, rows, side="right") - 1
 
+    def find(self, period: np.ndarray, frame_id: np.ndarray) -> np.ndarray:
+        """The frame with each period and id, or -1."""
+        known = pd.Index(self.frame_id.astype(np.int64) * 128 + self.period)
+        return known.get_indexer(frame_id.astype(np.int64) * 128 + period)
+
+    @cached_property
+    def shot_faced(self) -> np.ndarray:
+        """(frames, 2) the row in the events of the shot that each keeper faces, or -1. Penalties are not."""
+        faced, events = np.full((len(self.clock), len(self.teams)), -1), self.match.events
+        if events is not None:
+            shots = np.flatnonzero(
+                events["frame_id"].notna().to_numpy() & (events["shot_type"].array != "penalty")
+            )
+            frame = self.find(
+                events["period_id"].to_numpy()[shots], events["frame_id"].array[shots].to_numpy(int)
+            )
+            shooting = self.teams.get_indexer(events["team_id"].array[shots])
+            is_known = (frame >= 0) & (shooting >= 0)
+            faced[frame[is_known], 1 - shooting[is_known]] = shots[is_known]
+        return faced
+
     def frame_codes(self, column: str) -> np.ndarray:
         """Each frame's category code in a column that describes the frame, or -1 where no row has one."""
         return np.maximum.reduceat(self.match.frames[column].array.codes, self.starts[:-1])

@@ -9,7 +9,7 @@ from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.rows.samples import FEWEST_OUTFIELD_PLAYERS, is_usable
 from ghost_platform.goalkeeper.settings import GhostGkSettings
 from ghost_platform.goalkeeper.validation.scoring import BALL_ZONES, SCORING, ball_zones
-from ghost_platform.training.card import markdown_table, score_section
+from ghost_platform.training.card import figures, markdown_table, score_section
 
 _REASONS = {
     "no_ball": "the ball's position is unknown",
@@ -27,9 +27,6 @@ _LIMITS = """\
 - The scores hold for new weeks of this data, whose keepers may recur. Another league or tracking system may
   score worse.
 - Each frame is predicted by itself, so a ghost can jitter from one frame to the next."""
-_SNAPSHOT_LIMIT = """
-- It learned only from snapshots, seconds apart. On continuous tracking it widens its densities, and the
-  scores above do not measure that."""
 
 
 def model_name(variant: str) -> str:
@@ -48,7 +45,6 @@ def model_card(
 
     `run_settings` are those of the whole pipeline, where it has more than the model's.
     """
-    credit = " ".join(credit.split())
     blocks = [f"# {model_name(variant)}"]
     if model.metadata["simulated"]:
         blocks.append("**Trained and scored on SIMULATED matches. It says nothing about real goalkeepers.**")
@@ -61,12 +57,13 @@ def model_card(
         "The files hold trees, weights and aggregates: no pickle, and no frame of the training data.",
         *_data(model, rows, credit),
         *score_section(SCORING, scores),
+        *_feeds(model),
         *_exclusions(model, rows),
         "## Limits",
-        _LIMITS + (_SNAPSHOT_LIMIT if model.metadata["snapshots_only"] else ""),
+        _LIMITS,
         "## Rebuild",
         "In a new warehouse, with the matches in `DATA_DIR`:",
-        f"    {_command(run_settings or model.settings, variant, credit)}",
+        f"    {_command(run_settings or model.settings, variant, ' '.join(credit.split()))}",
     ]
     return "\n\n".join(blocks) + "\n"
 
@@ -83,8 +80,28 @@ def _data(model: KeeperModel, rows: pd.DataFrame, credit: str) -> list[str]:
         f"It learned from {model.metadata['training_rows']:,} of {len(kept):,} usable rows "
         f"(one keeper in one frame), in {len(weeks)} match week(s) from {weeks[0]} to {weeks[-1]}.",
         markdown_table(["format", "matches", "keepers", "usable rows"], providers),
-        f"Credit: {html.escape(credit, quote=False) or 'none was given (`ghost run --credit TEXT`).'}",
+        credit_line(credit),
     ]
+
+
+def credit_line(credit: str) -> str:
+    text = html.escape(" ".join(credit.split()), quote=False)
+    return f"Credit: {text or 'none was given (`ghost run --credit TEXT`).'}"
+
+
+def _feeds(model: KeeperModel) -> list[str]:
+    feeds = html.escape(", ".join(model.metadata["feeds"]), quote=False)
+    blocks = [
+        "## Other feeds",
+        f"It learned from: {feeds}. On any other feed its densities are as wide as leaving out whole feeds "
+        "showed that they must be. `ghost adapt` tunes it to one.",
+    ]
+    lines = [
+        [html.escape(feed, quote=False), f"{means['rows']:,.0f}", *figures(SCORING, means).values()]
+        for feed, means in model.metadata.get("new_feed_scores", {}).items()
+    ]
+    headings = ["feed left out", "rows", *(metric.heading for metric in SCORING.shown.values())]
+    return blocks + ([markdown_table(headings, lines)] if lines else [])
 
 
 def _exclusions(model: KeeperModel, rows: pd.DataFrame) -> list[str]:
@@ -128,7 +145,8 @@ def _camera_bias(rows: pd.DataFrame) -> list[str]:
 
 
 def _command(settings: GhostGkSettings, variant: str, credit: str) -> str:
-    changed = settings.model_dump(exclude_defaults=True, exclude={"credit"})
-    options = [f"--{name.replace('_', '-')}={value}" for name, value in changed.items()]
+    changed = settings.model_dump(exclude_defaults=True, exclude={"credit", "goal_model"})
+    flags = {name.replace("_", "-"): value for name, value in changed.items()}
+    options = [f"--no-{flag}" if value is False else f"--{flag}={value}" for flag, value in flags.items()]
     run = shlex.join(["ghost", "run", "DATA_DIR", *options, *(["--credit", credit] if credit else [])])
     return f"{run} && ghost models export {variant} {model_name(variant)}"

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ghost_platform.evaluation.scores import REGION_PERCENTS, score_densities
 from ghost_platform.goalkeeper.densities import GhostGkDensities
+from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.training.scoring import COVER_90, Metric, Scoring
 
 BALL_ZONES = {
@@ -39,7 +40,7 @@ SCORING = Scoring(
         "area_90_m2": Metric("Area of the 90% highest-density region.", "90% region, m²", "{:.1f}"),
     },
     blocks=("game_id", "period_id"),
-    breakdowns={"ball_zone": BALL_ZONES, "provider": {}},
+    breakdowns={"ball_zone": BALL_ZONES, "provider": {}, "feed": {}},
 )
 
 
@@ -49,6 +50,12 @@ def ball_zones(rows: pd.DataFrame) -> np.ndarray:
     danger = (distance < 35) & (rows["team_in_possession"] == 0)
     zones = np.select([danger, distance < 35, distance < 70, distance >= 70], list(BALL_ZONES), "")
     return zones.astype(object)
+
+
+def score_model(model: KeeperModel, rows: pd.DataFrame) -> pd.DataFrame:
+    """`score_rows` of the model's own densities, for usable rows."""
+    parts = (score_rows(densities, rows.iloc[batch]) for batch, densities in model.iter_densities(rows))
+    return pd.concat(parts, ignore_index=True)
 
 
 def score_rows(densities: GhostGkDensities, rows: pd.DataFrame) -> pd.DataFrame:

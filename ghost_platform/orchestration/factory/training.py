@@ -129,9 +129,8 @@ class Fits(_ModelStep):
 
     def plan(self, site: Site) -> list[Task]:
         study = self.study(site)
-        return (
-            [Task(study.key, label) for label in study.facts.folds if not study.has(label)] if study else []
-        )
+        labels = dict.fromkeys(map(study.fit_label, self.recipe.variants)) if study else {}
+        return [Task(study.key, label) for label in labels if study and not study.has(label)]
 
     def work(self, site: Site, task: Task) -> None:
         Study(site.warehouse, self.recipe, task.key).fitted(task.part, site.settings)

@@ -6,9 +6,12 @@ from ghost_platform.goalkeeper.grading.episodes import unusual_episodes
 from ghost_platform.goalkeeper.grading.grades import grade_rows
 from ghost_platform.goalkeeper.grading.schemas import KeeperEpisodes, KeeperGrades, KeeperSummaries
 from ghost_platform.goalkeeper.grading.summaries import summarise
+from ghost_platform.goalkeeper.grading.threat import threat_with
 from ghost_platform.goalkeeper.recipe import GHOST
+from ghost_platform.goalkeeper.shots.recipe import GOAL
 from ghost_platform.orchestration.factory.pipeline import Site
 from ghost_platform.orchestration.factory.products import Tables
+from ghost_platform.orchestration.goalkeeper.shots import named_goal_model, with_fold_models
 from ghost_platform.storage.tables import Table
 from ghost_platform.training.scoring import WEEK_COLUMN
 from ghost_platform.training.study import Study
@@ -25,10 +28,9 @@ EPISODES: Table = Table(
 
 
 def _grade(site: Site, week: str) -> list[pd.DataFrame]:
-    study = Study.latest(site.warehouse, GHOST)
-    rows = study.rows([week])
+    rows = Study.latest(site.warehouse, GHOST).rows([week])
     pieces = [
-        grade_rows(study.fold_model(str(label)), part) for label, part in rows.groupby(study.fold_of(rows))
+        grade_rows(ghost, part, threat_with(goal)) for part, ghost, goal in with_fold_models(site, rows)
     ]
     return [pd.concat(pieces, ignore_index=True).assign(match_week=week)]
 
@@ -40,7 +42,8 @@ def _summarise(site: Site, _: str) -> list[pd.DataFrame]:
 
 GRADING = Tables(
     assets=[GRADES],
-    reads=[GHOST.scores_table],
+    reads=[GHOST.scores_table, GOAL.scores_table],
+    settings=named_goal_model,
     modules=[grade_rows.__module__],
     parts=lambda site: Study.latest(site.warehouse, GHOST).facts.weeks,
     build=_grade,
