@@ -50,7 +50,7 @@ class PointModel:
     def corrected(
         self, inputs: np.ndarray, signs: np.ndarray, residuals: np.ndarray, n_independent: float
     ) -> "PointModel":
-        """With a correction that is linear in the network's first layer, and shrunk unless there is much data.
+        """With a correction that is linear in the network's first layer, and shrunk where data is scarce.
 
         Training the network further, or reading a deeper layer, learned the few keepers more than their feed.
         """
