@@ -19,13 +19,10 @@ MOVED_M = 0.7
 
 
 def defending_grades(warehouse: Path) -> pd.DataFrame:
-    query = """
-        select grades.*, matches.kickoff, matches.competition as named_competition
-        from keeper_grades as grades join matches using (game_id)
-    """
     with connect(Warehouse.existing(warehouse)) as catalog:
-        grades = catalog.sql(query).df()
-    grades["competition"] = grades.pop("named_competition")
+        grades = catalog.sql(
+            "select keeper_grades.*, kickoff from keeper_grades join matches using (game_id)"
+        ).df()
     return grades[(grades["status"] == GRADED) & (situations(grades)["task"] == DEFENDING)]
 
 
@@ -37,42 +34,70 @@ def is_clear(table: pd.DataFrame, measure: str) -> pd.Series:
     return (table[f"{measure}_low"] > 0) | (table[f"{measure}_high"] < 0)
 
 
+def own_means(grades: pd.DataFrame, measure: str) -> pd.Series:
+    """The mean of each keeper who has enough matches, net of his competition's."""
+    values = grades[measure] - grades.groupby("competition", dropna=False)[measure].transform("mean")
+    is_known = grades.groupby("player_id")["game_id"].nunique() >= FEWEST_LATER_MATCHES
+    return values.groupby(grades["player_id"]).mean()[is_known]
+
+
 def first_against_later(grades: pd.DataFrame) -> None:
     number = grades.groupby("player_id")["kickoff"].rank(method="dense")
     results = []
     for first in FIRST_MATCHES:
-        early, later = verdicts(grades[number <= first]), grades[number > first]
-        enough = later.groupby("player_id")["game_id"].nunique() >= FEWEST_LATER_MATCHES
-        early = early[early["basis"] != "too_little"].reindex(enough.index[enough]).dropna(subset="basis")
+        early, later = (
+            verdicts(grades[number <= first]).query("basis != 'too_little'"),
+            grades[number > first],
+        )
         for measure in OFFSETS:
-            own = later[measure] - later.groupby("competition")[measure].transform("mean")
-            own, raw = (
-                values.groupby(later["player_id"]).mean()[early.index] for values in (own, later[measure])
-            )
-            low, high, clear = early[f"{measure}_low"], early[f"{measure}_high"], is_clear(early, measure)
-            same_sign = np.sign(own[clear]) == np.sign(early.loc[clear, f"{measure}_habit"])
-            held = [means.between(low, high).mean() for means in (own, raw)]
-            results.append([measure, first, len(early), *held, clear.sum(), same_sign.sum()])
+            own, table = own_means(later, measure).align(early, join="inner", axis=0)
+            plain = later.groupby("player_id")[measure].mean()[own.index] - table[f"{measure}_league"]
+            held = [
+                means.between(table[f"{measure}_low"], table[f"{measure}_high"]).mean()
+                for means in (own, plain)
+            ]
+            clear = is_clear(table, measure)
+            same_sign = np.sign(own[clear]) == np.sign(table.loc[clear, f"{measure}_habit"])
+            results.append([measure, first, len(table), *held, clear.sum(), same_sign.sum()])
     headings = ["measure", "first matches", "keepers", "hold his later mean, net of his league's"]
-    print_table([*headings, "and as it is", "clear", "keep their sign"], results)
+    print_table([*headings, "net of `_league`", "clear", "keep their sign"], results)
 
 
-def move_matches(grades: pd.DataFrame, matches: int) -> None:
+def single_matches(grades: pd.DataFrame, matches: int) -> None:
     """Both keepers of a match are moved, and the match is summarised alone, as `ghost report` would."""
     chosen = grades["game_id"].drop_duplicates().sort_values().sample(frac=1, random_state=0)[:matches]
-    moved = grades.assign(**{measure: grades[measure] + MOVED_M for measure in OFFSETS})
-    tables = pd.concat(verdicts(moved[moved["game_id"] == game]) for game in chosen)
-    clear = sum(is_clear(tables, measure).sum() for measure in OFFSETS)
-    print_table(["matches moved by 0.7 m", "keepers", "clear verdicts"], [[len(chosen), len(tables), clear]])
+    results = []
+    for game in chosen:
+        own, others = grades[grades["game_id"] == game], grades[grades["game_id"] != game]
+        table = verdicts(own.assign(**{measure: own[measure] + MOVED_M for measure in OFFSETS}))
+        table = table[table["basis"] != "too_little"]
+        for measure in OFFSETS:
+            means = own_means(others, measure).reindex(table.index).dropna()
+            held = means.between(*(table.loc[means.index, f"{measure}_{end}"] for end in ("low", "high")))
+            results.append([measure, len(table), is_clear(table, measure).sum(), len(held), held.sum()])
+    totals = (
+        pd.DataFrame(results, columns=["measure", "keepers", "clear", "known", "held"])
+        .groupby("measure")
+        .sum()
+    )
+    print_table(
+        [
+            f"{len(chosen)} matches alone, moved by {MOVED_M} m",
+            "keepers",
+            "clear",
+            "hold his mean in the others",
+        ],
+        [[row.Index, row.keepers, row.clear, row.held / max(row.known, 1)] for row in totals.itertuples()],
+    )
 
 
 @click.command()
 @click.argument("warehouse", type=click.Path(exists=True, path_type=Path))
-@click.option("--moved-matches", default=30)
-def main(warehouse: Path, moved_matches: int) -> None:
+@click.option("--matches", default=100, help="How many matches are summarised alone.")
+def main(warehouse: Path, matches: int) -> None:
     grades = defending_grades(warehouse)
     first_against_later(grades)
-    move_matches(grades, moved_matches)
+    single_matches(grades, matches)
 
 
 if __name__ == "__main__":

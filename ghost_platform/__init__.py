@@ -17,6 +17,7 @@ _HOMES = {
     "load_match": "providers.loading",
     "match_report": "api.pages",
     "plot_ghost": "api.plots",
+    "plot_shot": "api.plots",
     "score_match": "api.scoring",
     "score_shots": "api.scoring",
     "shot_features": "api.scoring",

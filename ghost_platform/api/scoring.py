@@ -46,8 +46,6 @@ def score_match(
     return scores.assign(
         ghost_gk_pitch_x=x.astype("float32"),
         ghost_gk_pitch_y=y.astype("float32"),
-        feed=match.info.feed,
-        competition=pd.Series(match.info.competition, scores.index, "str"),
     ).pipe(_with_origin, match, model, goal)
 
 

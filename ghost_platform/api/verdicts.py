@@ -17,6 +17,7 @@ from ghost_platform.goalkeeper.grading.similarity import profile_distances
 from ghost_platform.goalkeeper.grading.situations import DEFENDING
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.storage.warehouse import Warehouse
+from ghost_platform.tracking.columns import as_table
 
 _LABELS = ["player_name", "team_name", "competition"]
 _APPEARANCES = """
@@ -57,7 +58,9 @@ def similar_keepers(
         Each keeper's id, name, latest team and competition, his `matches` and habits when defending, and
         his `distance`: 0 is the same, and two keepers taken at random are about 1.4 apart.
     """
-    table, appearances = _stored_season(warehouse) if grades is None else (summarise(grades), grades)
+    table, appearances = (
+        _stored_season(warehouse) if grades is None else (summarise(grades), as_table(grades, "grades"))
+    )
     keepers = appearances.reindex(columns=["player_id", *_LABELS]).groupby("player_id").last().astype("str")
     keepers["player_name"] = keepers["player_name"].fillna(keepers.index.to_series())
     player, distances = _find_keeper(str(keeper), keepers["player_name"]), profile_distances(table)

@@ -152,12 +152,16 @@ def _run(warehouse: "Warehouse", folder: Path, settings: dict[str, Any], weeks: 
 
 def _print_results(warehouse: "Warehouse") -> None:
     from ghost_platform.nfl import tables
+    from ghost_platform.nfl.leaderboards import MIN_PLAYS, ranked
 
-    click.secho("Best defenders by total δ (negative is better than the ghost)", bold=True)
-    for row in warehouse.read(tables.PLAYERS).head(5).itertuples():
+    leaders = ranked(warehouse.read(tables.PLAYERS)).dropna(subset="rank").head(5)
+    click.secho("Best defenders: δ a catch against their position, shrunk (negative is better)", bold=True)
+    for row in leaders.itertuples():
         click.echo(
-            f"  {row.total_delta:+6.2f}  {row.defender}, {row.position}, {row.team}: {row.plays} catches"
+            f"  {row.shrunk_delta:+.3f}  {row.defender}, {row.position}, {row.team}: {row.plays} catches"
         )
+    if leaders.empty:
+        click.echo(f"  Nobody has {MIN_PLAYS} catches yet.")
     best = warehouse.read(tables.PLAY_VALUES).sort_values("delta").iloc[0]
     steps = {
         f"ghost nfl play {best['game_id']} {best['play_id']}": "draw the best play",

@@ -39,5 +39,5 @@ def similar(keeper: str, top: int, warehouse: Path) -> None:
             habits = signed(row.depth_offset_m_habit, 2), signed(row.near_post_offset_m_habit, 2)
             labels = row.player_name, row.team_name, row.competition
             table.add_row(*labels, f"{row.matches:.0f}", *habits, f"{row.distance:.2f}")
-    Console(markup=False, emoji=False, highlight=False).print(table)
+    Console(width=200, markup=False, emoji=False, highlight=False).print(table)
     click.echo("\nHabits are in metres, when defending. Two keepers taken at random are 1.4 apart.")

@@ -9,12 +9,16 @@ import pandas as pd
 from ghost_platform.evaluation.folds import Fold, make_folds
 from ghost_platform.evaluation.means import merge_groups
 from ghost_platform.goalkeeper import serving
+from ghost_platform.goalkeeper.grading.summaries import COMPONENTS_KEY, habit_components
+from ghost_platform.goalkeeper.grading.tables import GRADES
 from ghost_platform.goalkeeper.learning.training import feeds_to_leave_out
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.pipeline_settings import KeeperSettings
 from ghost_platform.goalkeeper.rows.samples import is_usable
 from ghost_platform.goalkeeper.rows.tables import FEATURES
 from ghost_platform.goalkeeper.settings import VARIANTS
+from ghost_platform.goalkeeper.shots.summaries import SHOTS_KEY, shot_components
+from ghost_platform.goalkeeper.shots.tables import SHOTS
 from ghost_platform.goalkeeper.validation.baselines import Baselines
 from ghost_platform.goalkeeper.validation.card import model_card, model_name
 from ghost_platform.goalkeeper.validation.scoring import SCORING, score_model, score_rows
@@ -31,6 +35,7 @@ class KeeperRecipe(Recipe):
     variants: ClassVar = {variant: model_name(variant) for variant in VARIANTS}
     scoring = SCORING
     watched = "error_m"
+    annotated_from: ClassVar = [GRADES, SHOTS]
     baseline_rows = 12_000, 2_500
     asset_names: ClassVar = {
         "cv_scores": "cv_scores",
@@ -81,6 +86,8 @@ class KeeperRecipe(Recipe):
         return Serving(f"{serving.__name__}:load", model.features, outputs, {"density": False, "feed": ""})
 
     def annotate(self, model: KeeperModel, warehouse: Warehouse) -> None:
+        shots = shot_components(warehouse.read(SHOTS))
+        model.metadata[COMPONENTS_KEY] = habit_components(warehouse.read(GRADES)) | {SHOTS_KEY: shots}
         study = Study.published(warehouse, self)
         if study and NEW_FEED in study.facts.folds:
             scores = study.scores(NEW_FEED)

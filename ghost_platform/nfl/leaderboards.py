@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ghost_platform.evaluation.habits import fit_habits
 from ghost_platform.evaluation.resampling import (
     MIN_GROUPS_FOR_STABILITY,
     resampled_means,
@@ -26,6 +27,12 @@ def player_table(values: pd.DataFrame) -> pd.DataFrame:
     ]
     players = labels.last().rename(columns={"defense": "team"}).join(_totals(values, "defender_id"))
     return players.sort_values("total_delta").reset_index()
+
+
+def ranked(players: pd.DataFrame) -> pd.DataFrame:
+    """Best first by the shrunk, adjusted δ, with a `rank`. Those under `MIN_PLAYS` come last, with none."""
+    regulars = players["shrunk_delta"].where(players["plays"] >= MIN_PLAYS)
+    return players.assign(rank=regulars.rank(method="first")).sort_values(["rank", "shrunk_delta"])
 
 
 def team_table(values: pd.DataFrame, plays: pd.DataFrame) -> pd.DataFrame:
@@ -69,10 +76,12 @@ def _totals(values: pd.DataFrame, by: str) -> pd.DataFrame:
         mean_yac=("yac", "mean"),
     )
     means = resampled_means(values, [by], "delta", "game_id")
+    habits = fit_habits(values, "adjusted_delta", player=by).players
     return totals.assign(
         **_with_interval("total_delta", means.mul(totals["plays"], axis=0)),
         **_with_interval("mean_delta", means),
         **_with_interval("adjusted_delta", resampled_means(values, [by], "adjusted_delta", "game_id")),
+        **_with_interval("shrunk_delta", habits.rename(columns={"habit": "mean"})),
     )
 
 

@@ -54,9 +54,7 @@ def _feature(name: str) -> Column:
 
 def _estimate(name: str, description: str) -> dict[str, Column]:
     ends = {
-        f"{name}_{end}": _column(
-            float, f"{end.title()} end of its 90% interval, from resampling games.", nullable=True
-        )
+        f"{name}_{end}": _column(float, f"{end.title()} end of its 90% interval.", nullable=True)
         for end in ("low", "high")
     }
     return {name: _column(float, description), **ends}
@@ -79,6 +77,7 @@ _TOTALS = {
     "mean_yac": _column(float, "Yards after the catch allowed, for each catch."),
     **_estimate("total_delta", "The sum of δ. Negative is better than the ghost."),
     **_estimate("mean_delta", "δ for each catch."),
+    **_estimate("shrunk_delta", "adjusted_delta with luck taken out: near zero with few catches."),
 }
 _SCORED = {"model": _column(str, "nfl-yac or nfl-ghost."), "rows": _column(int, "Catches scored.", ge=1)}
 _SCORES = {

@@ -17,6 +17,7 @@ def write_page(template: str, out: Path, **context: Any) -> Path:
         lstrip_blocks=True,
     )
     environment.filters.update(signed=signed, thousands="{:,.0f}".format, percent="{:.0%}".format)
+    environment.globals.update(side=side, count=count)
     environment.tests["known"] = pd.notna
     html = environment.get_template(template).render(context)
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -31,3 +32,12 @@ def signed(value: float, digits: int = 1) -> str:
     if round(value, digits) == 0:
         return f"{0:.{digits}f}"
     return f"{value:+.{digits}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def side(low: float, high: float, digits: int = 2) -> str | None:
+    """`below` or `above` if the interval leaves out zero as it is printed, so marks and figures agree."""
+    return "below" if round(high, digits) < 0 else "above" if round(low, digits) > 0 else None
+
+
+def count(number: float, singular: str, plural: str | None = None) -> str:
+    return f"{number:,.0f} {singular if number == 1 else plural or singular + 's'}"

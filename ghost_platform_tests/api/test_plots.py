@@ -1,9 +1,10 @@
 import pytest
 from matplotlib.figure import Figure
+from mplsoccer import Pitch, Standardizer, VerticalPitch
 
-from ghost_platform import GhostGkModel, keeper_features, plot_ghost
+from ghost_platform import GhostGkModel, keeper_features, load_match, plot_ghost, plot_shot, score_shots
 from ghost_platform.errors import InputError
-from ghost_platform.simulation.soccer import simulate_match
+from ghost_platform.simulation.soccer import simulate_match, write_season
 
 
 @pytest.fixture(scope="module")
@@ -30,3 +31,36 @@ def test_the_keeper_ball_and_ghost_are_drawn_from_his_goal(match, team):
 def test_an_unknown_frame_is_named(match):
     with pytest.raises(InputError, match="frame 999999"):
         plot_ghost(match, 999999)
+
+
+@pytest.fixture(scope="module")
+def shots_match(tmp_path_factory):
+    size = {"weeks": 1, "matches_per_week": 1, "shots_per_match": 6}
+    return load_match(write_season(tmp_path_factory.mktemp("shots"), format="statsbomb", **size)[0])
+
+
+@pytest.mark.parametrize("kind", ["statsbomb", "opta", "uefa", "wyscout"])
+@pytest.mark.parametrize("drawn", [Pitch, VerticalPitch])
+def test_a_user_s_pitch_is_kept_with_its_coordinates(shots_match, kind, drawn):
+    ax, shot = Figure().subplots(), score_shots(shots_match).iloc[0]
+    drawn(kind, half=True, goal_type="box").draw(ax)
+    before = len(ax.lines), ax.get_xlim(), ax.get_ylim()
+    plot_ghost(shots_match, shot.frame_id, team_id=shot.team_id, period_id=shot.period_id, ax=ax)
+    assert (len(ax.lines), ax.get_xlim(), ax.get_ylim()) == before
+    ball = next(marks.get_offsets()[0] for marks in ax.collections if marks.get_label() == "Ball")
+    expected = Standardizer("uefa", kind).transform([105 - shot.ball_x], [68 - shot.ball_y])
+    assert ball.tolist()[:: -1 if drawn is VerticalPitch else 1] == pytest.approx(
+        [x[0] for x in expected], abs=0.3
+    )
+
+
+def test_a_shot_is_chosen_by_its_row_or_its_number(shots_match):
+    shot = score_shots(shots_match).iloc[2]
+    for chosen in (shot, 2):
+        ax = plot_shot(shots_match, chosen, ax=Figure().subplots())
+        keeper = next(
+            marks.get_offsets()[0] for marks in ax.collections if marks.get_label() == "Real keeper"
+        )
+        assert keeper.tolist() == pytest.approx([shot.gk_x, shot.gk_y], abs=1e-3)
+    with pytest.raises(InputError, match="one of the 6 shots"):
+        plot_shot(shots_match, 6)

@@ -11,8 +11,8 @@ from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.densities import Grid
 from ghost_platform.goalkeeper.grading.episodes import unusual_episodes
 from ghost_platform.goalkeeper.grading.grades import grade_rows
-from ghost_platform.goalkeeper.grading.schemas import KeeperEpisodes, KeeperGrades, KeeperSummaries
 from ghost_platform.goalkeeper.grading.summaries import summarise
+from ghost_platform.goalkeeper.grading.tables import KeeperEpisodes, KeeperGrades, KeeperSummaries
 from ghost_platform.simulation.soccer import simulate_season
 from ghost_platform.simulation.soccer_settings import Habit
 

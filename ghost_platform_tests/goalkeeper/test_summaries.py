@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -37,7 +38,7 @@ def play(seconds, hz=1, **changes):
         "deterrent_value": 0.0,
     }
     times = {"time_seconds": np.arange(seconds * hz) / hz, "duration_seconds": 1 / hz}
-    return pd.DataFrame(usual | times | changes)
+    return pd.DataFrame(usual | times | {"frame_id": np.arange(seconds * hz)} | changes)
 
 
 def summary(*parts):
@@ -133,6 +134,14 @@ def test_groups_may_have_several_keys_and_one_match_s_part_is_only_described():
     assert by_match["depth_offset_m_low"].isna().all()
     with pytest.raises(InputError, match="lack club"):
         summarise(grades, "club")
+
+
+def test_an_arrow_table_serves_as_well():
+    grades = league((0, 1), 3, density_level=0.95)
+    for function in (summarise, unusual_episodes):
+        pd.testing.assert_frame_equal(function(pa.table(grades)), function(grades))
+        with pytest.raises(InputError, match="not a list"):
+            function([grades])
 
 
 def test_repeatability_is_across_matches_and_net_of_the_league():

@@ -123,6 +123,13 @@ def test_planted_defenders_are_recovered(season, values):
     assert (players.loc[bad, "adjusted_delta_low"] > 0).all()
     assert np.log(truth).corr(players["adjusted_delta"]) > 0.8
 
+    fluke = values[:1].assign(defender_id=-1, delta=-1.0)
+    ranks = leaderboards.ranked(leaderboards.player_table(pd.concat([values, fluke], ignore_index=True)))
+    assert ranks["defender_id"].iloc[0] in good
+    assert ranks.set_index("defender_id").loc[-1, ["rank", "shrunk_delta"]].tolist() == pytest.approx(
+        [np.nan, 0], abs=0.3, nan_ok=True
+    )
+
 
 def test_delta_averages_zero_when_defenders_are_drawn_from_the_ghost(models, unseen):
     yac, ghost = models

@@ -11,6 +11,9 @@ import duckdb
 import pandas as pd
 import pytest
 
+from ghost_platform import GhostGkModel
+from ghost_platform.goalkeeper.grading.summaries import COMPONENTS_KEY, habit_components
+from ghost_platform.goalkeeper.grading.tables import GRADES
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.recipe import GHOST
 from ghost_platform.orchestration.factory.pipeline import Site
@@ -49,6 +52,14 @@ def test_a_season_ends_in_champions_tables_and_a_report(trained):
     assert trained.output.count(str(trained.warehouse / "reports" / "season.html")) == 1
     assert "Keeper 01" in (trained.warehouse / "reports" / "season.html").read_text()
     assert not [path for path in trained.warehouse.rglob("*") if path.suffix in (".pkl", ".pickle")]
+
+
+def test_the_champion_keeps_the_sizes_of_habits_and_keepers_can_be_compared(trained):
+    champion = GhostGkModel.from_variant("full", trained.warehouse)
+    grades = Warehouse(trained.warehouse).read(GRADES)
+    assert champion.metadata[COMPONENTS_KEY]["defending"] == habit_components(grades)["defending"]
+    listed = ghost("similar", "keeper 01", "--warehouse", trained.warehouse).output
+    assert listed.index("Keeper 01") < listed.index("In his competition") < listed.rindex("Keeper 0")
 
 
 def test_no_week_is_graded_by_a_model_that_learned_it(trained):

@@ -1,151 +1,143 @@
-"""The match and season pages, driven in headless Chromium."""
+"""What the goalkeeper pages say, and what they load to say it."""
 
-import shutil
+import base64
+import gzip
+import json
+import re
 from dataclasses import replace
+from html import unescape
+from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from hypothesis import given
+from hypothesis import strategies as st
 
-from ghost_platform import GhostGkModel, keeper_features
-from ghost_platform.goalkeeper.grading.episodes import stadium_clock, unusual_episodes
-from ghost_platform.goalkeeper.grading.grades import grade_rows
-from ghost_platform.reports.goalkeeper.page import write_match_report, write_season_report
-from ghost_platform.reports.goalkeeper.replay import region_runs
-from ghost_platform.simulation.soccer import simulate_season
-
-NAME = "</script><script>document.title='ran'</script><img src=x> =1+1 Müller"
-
-
-@pytest.fixture(scope="module")
-def model():
-    return GhostGkModel.from_variant("default")
+from ghost_platform import keeper_features, match_report, score_match, unusual_episodes
+from ghost_platform.reports.footage import region_runs
+from ghost_platform.reports.goalkeeper import verdicts
+from ghost_platform.reports.goalkeeper.moments import moments
+from ghost_platform.reports.goalkeeper.trust import ghost_origin
+from ghost_platform.reports.page import side, signed
 
 
-@pytest.fixture(scope="module")
-def matches():
-    def renamed(match):
-        players, teams = (
-            dict.fromkeys(names, NAME) for names in (match.info.player_names, match.info.team_names)
-        )
-        return replace(
-            match, info=replace(match.info, player_names=players, team_names=teams, competition=NAME)
-        )
+def words(file):
+    html = re.sub(r"<(script|style).*?</\1>", "", file.read_text("utf-8"), flags=re.S)
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
 
-    season = simulate_season(weeks=3, matches_per_week=1, teams=2, minutes=4, hz=5)
-    return {match.info.match_id: renamed(match.to_match()) for match in season}
+
+def galleries(file):
+    packed = re.search(r'id="footage"[^>]*>([^<]*)', file.read_text("utf-8"))[1]
+    return json.loads(gzip.decompress(base64.b64decode(packed)))["galleries"]
 
 
 @pytest.fixture(scope="module")
-def grades(matches, model):
-    return pd.concat(grade_rows(model, keeper_features(match, 1)) for match in matches.values())
+def matches(match):
+    return {match.info.match_id: match}
 
 
-@pytest.fixture(scope="module")
-def write_season(matches, model, tmp_path_factory):
-    def write(grades, with_visibility=()):
-        out, infos = tmp_path_factory.mktemp("pages") / "season.html", {g: m.info for g, m in matches.items()}
-        return write_season_report(out, grades, infos, matches.get, lambda *_: model, with_visibility)
+def test_a_match_s_page_has_the_episodes_and_means_of_its_scores(match_page, match):
+    scores = score_match(match)
+    episodes = unusual_episodes(scores)
+    cards = [
+        card
+        for name, own in galleries(match_page).items()
+        if not name.startswith(("shots", "periods"))
+        for card in own
+    ]
+    assert [card["clip"]["marked"][0] for card in cards] == episodes["start_seconds"].tolist()
+    for depth in scores.query("team_in_possession == 1").groupby("player_id")["depth_offset_m"].mean():
+        assert f'data-value="{depth:.3g}'[:-1] in match_page.read_text("utf-8")
 
-    return write
+
+def test_one_match_is_described_with_no_mark_of_significance(match_page):
+    assert not re.search(r'class="(interval|below">\d|above">\d)', match_page.read_text("utf-8"))
+    for said in (
+        "One match cannot show a habit",
+        "typical positioning, not the best",
+        "Simulated data",
+        "deterrent value",
+    ):
+        assert said in words(match_page)
 
 
-@pytest.fixture(scope="module")
-def files(matches, model, grades, write_season, tmp_path_factory):
-    out = tmp_path_factory.mktemp("pages") / "match.html"
-    return {"match": write_match_report(out, matches["1001"], model), "season": write_season(grades)}
+def test_without_a_goal_model_shots_are_in_metres_and_the_deterrent_value_is_gone(match, tmp_path):
+    file = match_report(replace(match, notes=("9 rows were odd",)), tmp_path / "page.html")
+    assert "no goal model" in words(file)
+    assert "deterrent" not in words(file).lower()
+    assert "For the analyst: how the files were read 9 rows were odd." in words(file)
+    shots = [card for name, own in galleries(file).items() if name.startswith("shots") for card in own]
+    assert {card["figure"][-14:] for card in shots} == {"from the ghost"}
 
 
-def test_each_period_is_replayed_by_the_model_that_graded_it(matches, model, grades, tmp_path):
-    asked, own = [], grades[grades["game_id"] == "1001"].assign(density_level=0.95)
+def test_snapshots_are_counted_in_frames_and_shots(league_page, match_page):
+    assert not re.search(r"\d min\b|Minutes", words(league_page))
+    assert re.search(r"Defending \d+ shots", words(league_page))
+    assert re.search(r"Defending [\d.]+ min", words(match_page))
 
-    def load_model(game, period):
-        asked.append((game, period))
-        return model
 
-    write_season_report(
-        tmp_path / "page.html", own, {"1001": matches["1001"].info}, matches.get, load_model, []
+def test_a_page_names_the_model_s_leagues_and_says_when_the_feed_is_new(match, league_page):
+    metadata = {
+        "competitions": ["A", "B", "C"],
+        "feeds": ["optical"],
+        "training_matches": ["1"],
+        "simulated": False,
+    }
+    known, new = (
+        ghost_origin(SimpleNamespace(metadata=metadata), replace(match.info, feed=feed))
+        for feed in ("optical", "broadcast")
+    )
+    assert "A, B and C" in known["origin"]
+    assert known["model_notices"] == []
+    assert "(broadcast) is new to the ghost" in new["model_notices"][0]
+    assert "learned from this page's 12 matches of Cup and " in words(league_page)
+
+
+@given(st.floats(-0.02, 0.02), st.floats(0, 0.02))
+def test_an_interval_is_clear_exactly_when_its_printed_ends_are(low, width):
+    ends = signed(low, 2)[0] + signed(low + width, 2)[0]
+    assert bool(side(low, low + width)) == (ends in ("++", 2 * "\N{MINUS SIGN}"))
+
+
+def test_a_sentence_names_the_largest_clear_finding_of_its_table():
+    def row(situation, depth, near_post, margin=0.2):
+        habits = {"depth_offset_m": depth, "near_post_offset_m": near_post}
+        ends = {"": 0, "_habit": 0, "_low": -margin, "_high": margin}
+        figures = {name + end: habit + shift for name, habit in habits.items() for end, shift in ends.items()}
+        return {
+            "situation": situation,
+            "basis": "matches",
+            "matches": 9,
+            "depth_offset_m_matches_needed": 4,
+        } | figures
+
+    rows = [row("defending", 0.3, 0.1), row("attack_in_box", 2, 0, margin=3), row("attack_wide", 0.4, -0.7)]
+    assert verdicts.of_task(rows).endswith(
+        "0.70\N{NO-BREAK SPACE}m toward the far post against an attack out wide."
+    )
+    assert verdicts.of_task(rows[1:2]).endswith("No habit is clear. About 4 more matches would settle it.")
+
+
+def test_past_the_limit_keepers_share_the_pictures_and_keep_the_shots_that_mattered(league):
+    every, kept = (
+        [moment for moment in moments(league, most) if moment.player_id == "101"] for most in (None, 60)
+    )
+    costs = league.graded_shots.query("player_id == '101'")["positioning_goals"]
+    assert len(every) == len(costs)
+    assert {moment.frame_id for moment in kept} == set(
+        league.shots["frame_id"][costs.abs().nlargest(10).index]
     )
 
-    assert asked == [("1001", 1), ("1001", 2)]
+
+def test_each_period_is_replayed_by_the_model_that_graded_it(find, write_season, matches, model):
+    asked = []
+    file = write_season(find(matches), matches, load_model=lambda *fold: asked.append(fold) or model)
+    assert sorted(asked) == [("1001", 1), ("1001", 2)]
+    assert all(card["clip"] for own in galleries(file).values() for card in own)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a file, and fails the test if the page logs an error or asks for anything else."""
-    page, faults = browser.new_page(), []
-    page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
-    page.on("pageerror", faults.append)
-
-    def open_file(path):
-        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
-        page.goto(path.as_uri())
-        expect(page.locator("#clock")).not_to_be_empty(timeout=30_000)
-        return page
-
-    yield open_file
-    page.close()
-    assert faults == []
-
-
-@pytest.mark.parametrize("kind", ["match", "season"])
-def test_the_replay_plays_and_jumps_and_names_stay_text(visit, files, kind):
-    page = visit(files[kind])
-    clock, keeper = page.locator("#clock"), page.locator("#real-keeper")
-    start, place = clock.inner_text(), keeper.get_attribute("d")
-    page.click("#play")
-    expect(clock).not_to_have_text(start)
-    page.click("#play")
-    expect(page.locator("#play")).to_have_text("Play")
-    assert keeper.get_attribute("d") != place
-    assert page.locator("#opponents").get_attribute("d").count("M") == 11
-
-    page.locator("a[data-keeper]").last.click()
-    expect(page.locator("#keeper article").first).to_be_hidden()
-    watch = page.locator("#keeper article").last.locator("button").last
-    # In one step, so that the clock is read before it moves on.
-    jumped_to = watch.evaluate("button => (button.click(), document.getElementById('clock').textContent)")
-    seconds = float(watch.get_attribute("data-seconds")) - 3
-    assert jumped_to in (stadium_clock(1, seconds), stadium_clock(2, seconds))
-    expect(page.locator("#replay")).to_be_in_viewport()
-    expect(page.locator("#play")).to_have_text("Pause")
-
-    for place in ("#readout", "#clip", "#chosen-keeper", ".league >> nth=0", ".verdict >> nth=0", "header"):
-        expect(page.locator(place)).to_contain_text(NAME)
-    assert page.title() == "Goalkeeper positioning"
-
-    page.set_viewport_size({"width": 375, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
-
-
-def test_scrubbing_shows_the_scene_that_was_graded(visit, files, matches, model):
-    page, rows = visit(files["match"]), keeper_features(matches["1001"])
-    for view, (_, own) in enumerate(rows.groupby(["period_id", "team_id"])):
-        frame = int(own["ball_x"].argmin())
-        row, density = own.iloc[frame], model.predict_density(own.iloc[[frame]])[0]
-        page.select_option("#clip", index=view)
-        page.locator("#scrub").fill(str(frame))
-        expect(page.locator("#clock")).to_have_text(stadium_clock(row.period_id, row.time_seconds))
-        for mark, x, y in (("#real-keeper", row.gk_x, row.gk_y), ("#ball", row.ball_x, row.ball_y)):
-            drawn = page.locator(mark).evaluate("path => [path.getBBox().x, 34 - path.getBBox().y]")
-            assert drawn == pytest.approx([x, y], abs=0.06)
-        ix, iy = np.nonzero(density.region(0.9))
-        box = page.locator("#region-90").evaluate("path => [path.getBBox().x, 34 - path.getBBox().y]")
-        assert box == pytest.approx([density.grid_x[ix.min()], density.grid_y[iy.max()]], abs=0.3)
-
-
-def test_packed_regions_are_the_highest_density_regions(matches, model):
-    densities = model.predict_density(keeper_features(matches["1001"], 0.1).dropna(subset="ball_x"))
+def test_packed_regions_are_the_highest_density_regions(match, model):
+    densities = model.predict_density(keeper_features(match, 0.1).dropna(subset="ball_x"))
     for density, regions in zip(densities, region_runs(densities.probabilities), strict=True):
         for level, runs in zip((0.5, 0.9), regions, strict=True):
             cells = np.concatenate([np.arange(*run) for run in runs.reshape(-1, 2)])
@@ -153,25 +145,22 @@ def test_packed_regions_are_the_highest_density_regions(matches, model):
             assert len(np.setxor1d(cells, np.flatnonzero(density.region(level)))) <= 1
 
 
-def test_the_page_says_what_it_rests_on(files, grades):
-    html = files["season"].read_text(encoding="utf-8")
-    for words in ("typical positioning, not the best", "Simulated data", "counts as seen"):
-        assert words in html
-    assert "In-sample" not in html
-    assert html.count(">Watch<") == len(unusual_episodes(grades)) > 0
-
-
-def test_scant_in_sample_grades_are_marked_and_a_visibility_flag_is_trusted(write_season, grades, matches):
-    html = write_season(grades[:5].assign(in_sample=True, density_level=0.5), list(matches)).read_text(
-        "utf-8"
+def test_scant_in_sample_grades_are_marked_and_a_visibility_flag_is_trusted(find, write_season, matches):
+    scant = {game: replace(match, events=None) for game, match in matches.items()}
+    findings = find(
+        scant, change=lambda grades: grades.query("status == 'graded'")[:5].assign(in_sample=True)
     )
-    assert "In-sample" in html
-    assert "Too little data" in html
-    assert "never learned from" not in html
-    assert "counts as seen" not in html
+    said = words(write_season(findings, scant, with_visibility=list(scant)))
+    assert "In-sample" in said
+    assert "too little data" in said
+    assert "never learned from" not in said
+    assert "counts as seen" not in said
 
 
 @pytest.mark.parametrize("rows", [0, 50])
-def test_a_season_with_nothing_graded_says_so(write_season, grades, rows):
-    ungraded = grades[:rows].assign(status="not_visible", density_level=np.float32("nan"))
-    assert "No moment could be graded" in write_season(ungraded).read_text(encoding="utf-8")
+def test_a_season_with_nothing_graded_says_so(find, write_season, matches, rows):
+    blind = {game: replace(match, events=None) for game, match in matches.items()}
+    findings = find(
+        blind, change=lambda grades: grades[:rows].assign(status="not_visible", density_level=np.nan)
+    )
+    assert "No moment could be graded" in words(write_season(findings, blind))

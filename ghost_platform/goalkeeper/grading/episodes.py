@@ -6,6 +6,7 @@ import pandas as pd
 from ghost_platform.goalkeeper.grading.grades import OFFSETS, UNUSUAL_LEVEL
 from ghost_platform.goalkeeper.grading.situations import situations
 from ghost_platform.tracking.clock import CLOCK_AT_START_S
+from ghost_platform.tracking.columns import as_table
 
 LONGEST_LULL_S = 3.0
 SHORTEST_S = 0.5
@@ -20,7 +21,9 @@ def unusual_episodes(grades: pd.DataFrame, per_keeper: int = 3) -> pd.DataFrame:
 
     An episode is a spell of one task outside the ghost's 90% region. `surprise` ranks them: -log(1 - level),
     summed over its seconds. Its offsets are means over the spell, and its labels are those that held longest.
+    `frame_id` is where he was farthest from the ghost.
     """
+    grades = as_table(grades, "grades")
     track = ["player_id", "team_id", "game_id", "period_id"]
     rows = grades[grades["density_level"] > UNUSUAL_LEVEL].sort_values(
         [*track, "time_seconds"], ignore_index=True
@@ -44,6 +47,7 @@ def unusual_episodes(grades: pd.DataFrame, per_keeper: int = 3) -> pd.DataFrame:
         spells[[*track, "task"]]
         .first()
         .assign(
+            frame_id=rows.set_index("frame_id").groupby("spell")["distance"].idxmax().astype("int64"),
             start_seconds=start,
             duration_seconds=end - start + spells["duration_seconds"].last(),
             surprise=spells["surprise"].sum(),

@@ -63,7 +63,7 @@ class Grading:
         """The grades, once any batches that are left have been graded."""
         for _ in self.batches:
             pass
-        grades = self.rows[KEYS].assign(
+        grades = self.rows.filter([*KEYS, *LEAGUE]).assign(
             status=self._status.mask(self._at_edge, AT_EDGE),
             in_sample=self.rows["game_id"].isin(self.model.metadata["training_matches"]),
             duration_seconds=self.rows.groupby("game_id")["time_seconds"].transform(_row_seconds),

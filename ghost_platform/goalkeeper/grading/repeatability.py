@@ -5,20 +5,22 @@ import pandas as pd
 from ghost_platform.evaluation.resampling import MIN_GROUPS_FOR_STABILITY, split_half_stability
 from ghost_platform.goalkeeper.grading.summaries import leagues
 
-# With fewer, a keeper's mean is mostly the noise of his matches, which would hide what club-mates share.
-CLUB_MATE_MATCHES = 5
+# The mean of a keeper with few matches is mostly their noise, which would hide what the others show.
+REGULAR_MATCHES, CLUB_MATE_MATCHES = 15, 5
 
 
 def repeatability(rows: pd.DataFrame, value: str, weight: str | None = None) -> dict[str, float]:
     """Correlations of keepers' means of `value`, each net of its league; NaN where there are too few.
 
     Returns:
-        `repeats`, between the odd and the even matches of `keepers`; and `club_mates`, between the two
-        keepers of each of `pairs` who played for one team. No match is on both sides of `repeats`.
+        `repeats`, between the odd and the even matches of regular `keepers`; and `club_mates`, between
+        the two keepers of each of `pairs` who played for one team.
     """
     rows = rows[rows[value].notna()]
     rows = rows.assign(**{value: rows[value] - rows[value].groupby(leagues(rows)).transform("mean")})
-    repeats, keepers = split_half_stability(rows, ["player_id"], value, "game_id", weight)
+    matches = rows.groupby("player_id")["game_id"].transform("nunique")
+    regulars = rows[matches >= min(matches.max() / 2, REGULAR_MATCHES)]
+    repeats, keepers = split_half_stability(regulars, ["player_id"], value, "game_id", weight)
     spells = rows.groupby(["team_id", "player_id"]).agg(mean=(value, "mean"), matches=("game_id", "nunique"))
     spells = spells[spells["matches"] >= CLUB_MATE_MATCHES].reset_index()
     # Each pair comes in both orders, so that neither keeper is the first.

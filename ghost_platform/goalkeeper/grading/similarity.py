@@ -17,22 +17,27 @@ def profile_distances(summaries: pd.DataFrame) -> pd.DataFrame:
 
     A profile is the habits of depth and near post in the situations of `PROFILE`. The distance is their
     root mean square difference, in standard deviations between keepers: about 1.4 for two taken at random.
-    The other keeper's uncertainty adds to it, or every newcomer would look like every average keeper.
+    A situation counts as far as keepers can be told apart in it. The other keeper's uncertainty adds to the
+    distance, or every newcomer would look like every average keeper.
     """
     rows = summaries[summaries["situation"].isin(PROFILE)].set_index(["player_id", "situation"])
-    habit, low, high = (
-        rows[[f"{name}_{part}" for name in OFFSETS]].unstack("situation") for part in ("habit", "low", "high")
-    )
-    means, variances = (
-        habit.to_numpy(float),
-        ((high.to_numpy(float) - low.to_numpy(float)) / _INTERVAL_SDS) ** 2,
-    )
-    is_known = ~np.isnan(means)
-    spread = np.nansum(means**2 + variances, axis=0) / np.maximum(is_known.sum(axis=0), 1) + 1e-12
-    means, variances = np.nan_to_num(means / np.sqrt(spread)), np.nan_to_num(variances / spread, nan=1)
-    squares = (means**2).sum(axis=1)[:, None] - 2 * means @ means.T + is_known @ (means**2 + variances).T
-    counts = np.where(is_known.any(axis=1), is_known.sum(axis=1), np.nan)
-    distances = np.sqrt(squares / counts[:, None])
-    distances[:, np.isnan(counts)] = np.nan
+    players = rows.index.unique("player_id")
+    squares, weights = np.zeros((len(players), len(players))), np.zeros((len(players), 1))
+    is_known = np.zeros(len(players), bool)
+    for _, own in rows.groupby("situation"):
+        own = own.droplevel("situation").reindex(players)
+        habits, low, high = (
+            own[[f"{name}_{part}" for name in OFFSETS]].to_numpy(float) for part in ("habit", "low", "high")
+        )
+        doubt = (((high - low) / _INTERVAL_SDS) ** 2).sum(axis=1)
+        if not (has := doubt > 0).any():
+            continue
+        told_apart = np.mean((habits[has] ** 2).sum(axis=1))
+        spread, habits = told_apart + doubt[has].mean(), np.nan_to_num(habits)
+        gaps = ((habits[:, None] - habits) ** 2).sum(axis=2) + np.where(has, doubt, spread)
+        weight = has[:, None] * told_apart / spread
+        squares, weights, is_known = squares + weight * gaps / spread, weights + weight, is_known | has
+    distances = np.sqrt(squares / np.where(weights > 0, weights, np.nan))
+    distances[:, ~is_known] = np.nan
     np.fill_diagonal(distances, np.nan)
-    return pd.DataFrame(distances, habit.index, habit.index)
+    return pd.DataFrame(distances, players, players)

@@ -9,6 +9,7 @@ from ghost_platform.errors import InputError
 from ghost_platform.evaluation.habits import Components, Habits, fit_habits
 from ghost_platform.goalkeeper.grading.grades import CONTEXT, GRADED, LEAGUE, OFFSETS, UNUSUAL_LEVEL
 from ghost_platform.goalkeeper.grading.situations import situations
+from ghost_platform.tracking.columns import as_table
 
 HabitComponents = Mapping[str, Mapping[str, Components]]
 """The sizes of an offset's parts, by situation and measure. A model keeps them under `COMPONENTS_KEY`."""
@@ -71,6 +72,7 @@ def leagues(rows: pd.DataFrame) -> pd.Series:
 
 def _situation_blocks(grades: pd.DataFrame, keys: list[str]) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """Each split and situation, with a row of totals for each group in each block of time."""
+    grades = as_table(grades, "grades")
     needed = ["status", "game_id", "period_id", "time_seconds", "duration_seconds", "density_level"]
     if missing := [name for name in (*keys, *needed, *MEASURES, *CONTEXT[:4]) if name not in grades]:
         raise InputError(f"A summary needs the grades of score_match; these lack {', '.join(missing)}.")

@@ -3,7 +3,7 @@
 import pandera.pandas as pa
 
 from ghost_platform.goalkeeper.grading.grades import AT_EDGE, GRADED
-from ghost_platform.goalkeeper.grading.schemas import KeeperGrades
+from ghost_platform.goalkeeper.grading.tables import KeeperGrades
 from ghost_platform.goalkeeper.rows.tables import FEATURES
 from ghost_platform.goalkeeper.shots.rows import REASONS
 from ghost_platform.goalkeeper.shots.values import CARRIED, METRES

@@ -2,29 +2,18 @@
 
 import pandas as pd
 
+from ghost_platform.api.model import resolve_model
 from ghost_platform.goalkeeper.grading.episodes import unusual_episodes
 from ghost_platform.goalkeeper.grading.grades import grade_rows
-from ghost_platform.goalkeeper.grading.schemas import KeeperEpisodes, KeeperGrades, KeeperSummaries
-from ghost_platform.goalkeeper.grading.summaries import summarise
+from ghost_platform.goalkeeper.grading.summaries import COMPONENTS_KEY, HabitComponents, summarise
+from ghost_platform.goalkeeper.grading.tables import EPISODES, GRADES, SUMMARIES
 from ghost_platform.goalkeeper.grading.threat import threat_with
 from ghost_platform.goalkeeper.recipe import GHOST
 from ghost_platform.goalkeeper.shots.recipe import GOAL
 from ghost_platform.orchestration.factory.pipeline import Site
 from ghost_platform.orchestration.factory.products import Tables
 from ghost_platform.orchestration.goalkeeper.shots import named_goal_model, with_fold_models
-from ghost_platform.storage.tables import Table
-from ghost_platform.training.scoring import WEEK_COLUMN
 from ghost_platform.training.study import Study
-
-GRADES: Table = Table(
-    "keeper_grades", KeeperGrades, "One row per keeper per sampled frame, against a ghost that never saw it."
-).with_columns(**WEEK_COLUMN)
-SUMMARIES: Table = Table(
-    "keeper_summaries", KeeperSummaries, "One row per keeper and situation, over the season."
-)
-EPISODES: Table = Table(
-    "keeper_episodes", KeeperEpisodes, "One row for each of a keeper's most unusual spells."
-)
 
 
 def _grade(site: Site, week: str) -> list[pd.DataFrame]:
@@ -35,9 +24,14 @@ def _grade(site: Site, week: str) -> list[pd.DataFrame]:
     return [pd.concat(pieces, ignore_index=True).assign(match_week=week)]
 
 
+def _prior(_: object = None) -> HabitComponents | None:
+    """The bundled model's, as in the public `summarise`. A season's own grades soon outweigh them."""
+    return resolve_model("default").metadata.get(COMPONENTS_KEY)
+
+
 def _summarise(site: Site, _: str) -> list[pd.DataFrame]:
     grades = site.warehouse.read(GRADES)
-    return [summarise(grades), unusual_episodes(grades)]
+    return [summarise(grades, components=_prior()), unusual_episodes(grades)]
 
 
 GRADING = Tables(
@@ -52,5 +46,6 @@ SUMMARISING = Tables(
     assets=[SUMMARIES, EPISODES],
     reads=[GRADES],
     modules=[summarise.__module__, unusual_episodes.__module__],
+    settings=_prior,
     build=_summarise,
 )

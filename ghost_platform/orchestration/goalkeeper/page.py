@@ -1,30 +1,45 @@
 """The season's page of keepers."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
+from ghost_platform.goalkeeper.grading.tables import EPISODES, GRADES, SUMMARIES
+from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.recipe import GHOST
+from ghost_platform.goalkeeper.shots.tables import SHOT_SUMMARIES, SHOTS
 from ghost_platform.orchestration.factory.pipeline import Site
 from ghost_platform.orchestration.factory.products import Page
-from ghost_platform.orchestration.goalkeeper.grades import GRADES
 from ghost_platform.orchestration.soccer.stored import stored_match
 from ghost_platform.orchestration.soccer.tables import MATCHES
 from ghost_platform.training.study import Study
 
+_SHOWN = [GRADES, SUMMARIES, EPISODES, SHOTS, SHOT_SUMMARIES]
+
 
 def _write(site: Site, out: Path) -> None:
+    from ghost_platform.reports.goalkeeper.findings import Findings
     from ghost_platform.reports.goalkeeper.page import write_season_report
 
     warehouse, study = site.warehouse, Study.latest(site.warehouse, GHOST)
-    matches, grades = warehouse.stamps(MATCHES), warehouse.read(GRADES)
-    grades = grades[grades["game_id"].isin(matches)]
+    matches = warehouse.stamps(MATCHES)
+    # A match may have been removed since it was graded.
+    grades, *others = (
+        table[table["game_id"].isin(matches)] if "game_id" in table else table
+        for table in map(warehouse.read, _SHOWN)
+    )
     periods = grades.drop_duplicates(["game_id", "period_id"])
     folds = study.fold_of(periods).set_axis(pd.MultiIndex.from_frame(periods[["game_id", "period_id"]]))
+
+    def load_rows(frames: pd.DataFrame) -> Iterator[tuple[KeeperModel, pd.DataFrame]]:
+        rows = study.rows().merge(frames)
+        return ((study.fold_model(str(label)), part) for label, part in rows.groupby(study.fold_of(rows)))
+
     write_season_report(
         out,
-        grades,
-        infos={match: stamp.notes.info for match, stamp in matches.items()},
+        Findings({match: stamp.notes.info for match, stamp in matches.items()}, grades, *others),
+        load_rows,
         load_match=lambda match: stored_match(warehouse, match),
         load_model=lambda match, period: study.fold_model(folds[match, period]),
         with_visibility=[match for match, stamp in matches.items() if stamp.notes.has_visibility],
@@ -35,7 +50,7 @@ SEASON_PAGE = Page(
     name="season_report",
     description="The season's keepers on one self-contained page.",
     file="season.html",
-    reads=[GRADES],
+    reads=_SHOWN,
     modules=["ghost_platform.reports.goalkeeper.page"],
     write=_write,
 )

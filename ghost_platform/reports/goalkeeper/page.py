@@ -1,118 +1,120 @@
-"""The goalkeeper page for one match or a season: which rows are graded, and which clips go with them."""
+"""The goalkeeper page for one match or a season: which moments it shows, and which of them it can play."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ghost_platform.goalkeeper.grading.deterrence import Threat
-from ghost_platform.goalkeeper.grading.episodes import unusual_episodes
-from ghost_platform.goalkeeper.grading.grades import GRADED
-from ghost_platform.goalkeeper.grading.threat import physical_threat
+from ghost_platform.goalkeeper.grading.situations import DEFENDING
 from ghost_platform.goalkeeper.model import KeeperModel
-from ghost_platform.goalkeeper.rows.features import add_features, keeper_features
+from ghost_platform.goalkeeper.rows.features import add_features
 from ghost_platform.goalkeeper.rows.samples import keeper_samples
-from ghost_platform.reports.goalkeeper.replay import REPLAY_HZ, Footage, pack
-from ghost_platform.reports.goalkeeper.tables import page_tables
-from ghost_platform.reports.goalkeeper.trust import page_trust
-from ghost_platform.reports.goalkeeper.wording import count, match_name, period_name
-from ghost_platform.reports.page import write_page
-from ghost_platform.tracking.match import Match, MatchInfo
+from ghost_platform.reports.footage import pack
+from ghost_platform.reports.goalkeeper import trust
+from ghost_platform.reports.goalkeeper.cards import card_galleries, clip_of, frames_of, still_scenes
+from ghost_platform.reports.goalkeeper.findings import Findings
+from ghost_platform.reports.goalkeeper.keepers import keeper_pages
+from ghost_platform.reports.goalkeeper.moments import SHOT, Moment, moments
+from ghost_platform.reports.goalkeeper.replay import Reels
+from ghost_platform.reports.goalkeeper.wording import leagues_in_words, match_name, period_name
+from ghost_platform.reports.page import count, write_page
+from ghost_platform.tracking.match import Match
 
-# These keep a season's page small enough to send.
-MOST_CLIPS = 120
-LONGEST_EPISODE_CLIP_S = 20.0
-CLIP_MARGIN_S = 5.0
+# These keep a season's page small enough to send, and quick to build.
+MOST_SHOTS, MOST_CLIPS = 15_000, 120
+LONGEST_CLIP_S = 25.0
 
 
-def write_match_report(out: Path, match: Match, model: KeeperModel, threat: Threat = physical_threat) -> Path:
+def write_match_report(out: Path, findings: Findings, match: Match, model: KeeperModel) -> Path:
     """The page for one match, with all of it in the replay."""
-    info = match.info
-    footage = Footage.of(match, model, keeper_features(match, REPLAY_HZ, model.grid), threat)
-    grades, clip_of_period = footage.grades, {}
-    clips: list[dict] = []
-    for period, teams in grades.groupby("period_id")["team_id"].unique().items():
-        labels = {team: f"{period_name(period)}, {info.team_names.get(team, team)}'s goal" for team in teams}
-        clip_of_period[period] = len(clips)
-        clips.append(footage.clip(period, labels))
-    episodes = unusual_episodes(grades)
-    episodes["clip"] = episodes["period_id"].map(clip_of_period)
-    infos = {info.match_id: info}
-    with_visibility = list(infos) if match.frames["visibility"].notna().any() else []
-    trained_on = count(len(model.metadata["training_matches"]), "match", "matches")
-    league = (
-        f"The ghost is the average keeper of the {trained_on} that it learned from. If those are of another "
-        "league, part of each offset is the difference between the leagues."
-    )
-    notes = [league, *match.notes]
-    return write_page(
-        "goalkeeper/page.html",
+    shown, info, reels = moments(findings), match.info, Reels()
+    samples = keeper_samples(match, grid=model.grid).merge(frames_of(shown))
+    stills = still_scenes([(model, add_features(match, samples))] if shown else [])
+    reel_of, periods = {}, []
+    for period, rows in [] if findings.has_only_shots else findings.grades.groupby("period_id"):
+        teams, (start, end) = rows["team_id"].unique(), rows["time_seconds"].agg(["min", "max"])
+        for team, reel in reels.add(match, model, period, [(team, start, end) for team in teams]).items():
+            reel_of[period, team] = reel
+            title = f"{period_name(period)}, {findings.team_name(team)}'s goal"
+            clip = {"reel": reel, "start": start, "end": end}
+            periods.append(
+                {"id": f"period.{period}.{team}", "title": title, "about": match_name(info), "clip": clip}
+            )
+    clips = {
+        moment: clip_of(moment, reel_of[moment.period_id, moment.team_id], moment.end)
+        for moment in shown
+        if findings.tracked_matches
+    }
+    has_visibility = match.frames["visibility"].notna().any()
+    return _write(
         out,
-        title="Goalkeeper positioning",
+        findings,
+        card_galleries(findings, shown, stills, clips) | {"periods": periods},
+        reels,
         subtitle=match_name(info),
-        replay=pack(clips),
-        **page_tables(grades, episodes, infos),
-        **page_trust(grades, infos, with_visibility, model.metadata["simulated"], notes),
+        **trust.ghost_origin(model, info),
+        **trust.page_trust(findings, [info.match_id] if has_visibility else [], match.notes),
     )
 
 
 def write_season_report(
     out: Path,
-    grades: pd.DataFrame,
-    infos: Mapping[str, MatchInfo],
+    findings: Findings,
+    load_rows: Callable[[pd.DataFrame], Iterable[tuple[KeeperModel, pd.DataFrame]]],
     load_match: Callable[[str], Match],
     load_model: Callable[[str, int], KeeperModel],
     with_visibility: Collection[str],
 ) -> Path:
-    """The page for many matches, with the most unusual episodes in the replay.
+    """The page for many matches. Only those with a clip in it are loaded.
 
-    `load_match` takes a game id. `load_model` takes one and a period, and gives the model that graded it.
-    `with_visibility` lists the matches whose data says when a player was off camera.
+    Args:
+        load_rows: Takes rows of `FRAME_KEYS`, and gives their feature rows with the models of their folds.
+        load_model: Takes a game id and a period, and gives the model that graded it.
+        with_visibility: The matches whose data says when a player was off camera.
     """
-    infos = {game: infos[game] for game in grades["game_id"].unique()}
-    episodes = unusual_episodes(grades)
-    # Every keeper gets his first clip before any gets his second.
-    shown = episodes.groupby("player_id").cumcount().sort_values(kind="stable").index[:MOST_CLIPS]
-    clips = {}
-    for game, of_match in episodes.loc[shown].groupby("game_id"):
+    shown, reels = moments(findings, MOST_SHOTS), Reels()
+    clips: dict[Moment, dict] = {}
+    # Every keeper gets his first shot and his first defending episode before any gets a second.
+    playable = [moment for moment in shown if moment.game_id in findings.tracked_matches]
+    playable.sort(key=lambda moment: moment.rank + 2 * (moment.kind not in (SHOT, DEFENDING)))
+    filmed: dict[str, dict[int, list[Moment]]] = defaultdict(lambda: defaultdict(list))
+    for moment in playable[:MOST_CLIPS]:
+        filmed[moment.game_id][moment.period_id].append(moment)
+    for game, periods in filmed.items():
         match = load_match(game)
-        # With a single match, each period has a fold of its own.
-        for period, of_period in of_match.groupby("period_id"):
-            clips.update(_episode_clips(match, load_model(game, period), of_period))
-    episodes["clip"] = pd.Series({episode: number for number, episode in enumerate(sorted(clips))}, dtype=int)
-    seasons = {" ".join(filter(None, (info.competition, info.season))) for info in infos.values()}
-    keepers = grades.loc[grades["status"] == GRADED, "player_id"].nunique()
-    facts = [*sorted(seasons), count(len(infos), "match", "matches"), count(keepers, "keeper", "keepers")]
+        for period, own in periods.items():
+            ends = {moment: min(moment.end, moment.lead_in + LONGEST_CLIP_S) for moment in own}
+            spans = [(moment.team_id, moment.lead_in, end) for moment, end in ends.items()]
+            reel_of = reels.add(match, load_model(game, period), period, spans)
+            clips |= {
+                m: clip_of(m, reel_of[m.team_id], end) for m, end in ends.items() if m.team_id in reel_of
+            }
+    leagues = leagues_in_words(findings.infos.values())
+    matches = count(len(findings.infos), "match", "matches")
+    return _write(
+        out,
+        findings,
+        card_galleries(findings, shown, still_scenes(load_rows(frames_of(shown))), clips),
+        reels,
+        subtitle=leagues or matches,
+        origin=f"The ghost learned from this page's {matches}{leagues and ' of '}{leagues}.",
+        model_notices=[],
+        **trust.page_trust(findings, with_visibility),
+    )
+
+
+def _write(
+    out: Path, findings: Findings, galleries: dict[str, list[dict]], reels: Reels, **context: Any
+) -> Path:
     return write_page(
         "goalkeeper/page.html",
         out,
         title="Goalkeeper positioning",
-        subtitle=" · ".join(filter(None, facts)),
-        replay=pack([clips[episode] for episode in sorted(clips)]) if clips else None,
-        **page_tables(grades, episodes, infos),
-        **page_trust(grades, infos, with_visibility),
+        findings=findings,
+        galleries=galleries,
+        footage=pack(galleries, reels.stages, reels.reels),
+        **keeper_pages(findings),
+        **context,
     )
-
-
-def _episode_clips(match: Match, model: KeeperModel, episodes: pd.DataFrame) -> dict[int, dict]:
-    episodes = episodes.assign(
-        start=episodes["start_seconds"] - CLIP_MARGIN_S,
-        end=episodes["start_seconds"]
-        + episodes["duration_seconds"].clip(upper=LONGEST_EPISODE_CLIP_S)
-        + CLIP_MARGIN_S,
-    )
-    samples = keeper_samples(match, REPLAY_HZ, model.grid)
-    is_shown = np.zeros(len(samples), bool)
-    for episode in episodes.itertuples():
-        is_his = (samples["team_id"] == episode.team_id) & (samples["period_id"] == episode.period_id)
-        is_shown |= (is_his & samples["time_seconds"].between(episode.start, episode.end)).to_numpy()
-    footage = Footage.of(match, model, add_features(match, samples[is_shown]), physical_threat)
-    clips = {}
-    for episode in episodes.itertuples():
-        keeper = match.info.player_names.get(episode.player_id, episode.player_id)
-        label = f"{keeper}, {episode.clock}, {match_name(match.info)}"
-        clips[episode.Index] = footage.clip(
-            episode.period_id, {episode.team_id: label}, episode.start, episode.end
-        )
-    return clips

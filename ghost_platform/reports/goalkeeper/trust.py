@@ -1,80 +1,113 @@
 """What the goalkeeper page says about how far its own figures can be trusted."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import pandas as pd
 
-from ghost_platform.evaluation.resampling import split_half_stability
-from ghost_platform.goalkeeper.grading.grades import GRADED, LONGEST_ROW_S
-from ghost_platform.reports.goalkeeper.wording import STATUS_WORDS
-from ghost_platform.tracking.clock import frame_step
+from ghost_platform.goalkeeper.grading.repeatability import repeatability
+from ghost_platform.goalkeeper.grading.situations import BUILD_UP, DEFENDING, SWEEPING, situations
+from ghost_platform.goalkeeper.model import KeeperModel
+from ghost_platform.reports.goalkeeper.findings import Findings
+from ghost_platform.reports.goalkeeper.wording import listed, status_words
+from ghost_platform.reports.page import count
 from ghost_platform.tracking.match import MatchInfo
 
-_MEASURE_WORDS = {
-    "depth_offset_m": "Depth",
-    "near_post_offset_m": "Sideways",
-    "deterrent_value": "Deterrent value",
+_MEASURES = {
+    "Depth when defending": (DEFENDING, "depth_offset_m"),
+    "Sideways when defending": (DEFENDING, "near_post_offset_m"),
+    "Sweeping height": (SWEEPING, "depth_offset_m"),
+    "Depth in build-up": (BUILD_UP, "depth_offset_m"),
 }
 
 
-def page_trust(
-    grades: pd.DataFrame,
-    infos: Mapping[str, MatchInfo],
-    with_visibility: Collection[str],
-    simulated_model: bool = False,
-    data_notes: Sequence[str] = (),
-) -> dict[str, Any]:
-    """Calibration, stability, the time behind each status, and the warnings that apply to this data."""
-    graded = grades[grades["status"] == GRADED]
-    seconds = graded["duration_seconds"]
-    minutes = grades.groupby("status")["duration_seconds"].sum().sort_values(ascending=False) / 60
+def ghost_origin(model: KeeperModel, info: MatchInfo) -> dict[str, Any]:
+    """Which leagues a model stands for, and what to bear in mind when it grades this match."""
+    metadata = model.metadata
+    leagues, feeds = listed(metadata.get("competitions", [])), metadata.get("feeds")
+    matches = count(len(metadata["training_matches"]), "match", "matches")
     notices = {
-        "No moment could be graded. The table below says why.": graded.empty,
-        "In-sample: the ghost learned from play that it grades here, so the keepers look more typical than "
-        "they are.": grades["in_sample"].any(),
-        "The ghost learned from simulated matches, so it stands for no real league.": simulated_model,
+        f"This kind of data ({info.feed}) is new to the ghost. Its regions are wider to allow for that, "
+        "and whatever both keepers share may be the data's doing.": feeds and info.feed not in feeds,
+        "The ghost does not say which kinds of data it learned from, so this may be new to it.": not feeds,
+        "The ghost learned from simulated matches, so it stands for no real league.": metadata["simulated"],
     }
     return {
-        "simulated": any(info.simulated for info in infos.values()),
-        "notices": [notice for notice, applies in notices.items() if applies],
+        "origin": f"The ghost learned from {matches} of {leagues or 'leagues that it does not name'}.",
+        "model_notices": [notice for notice, applies in notices.items() if applies],
+    }
+
+
+def page_trust(
+    findings: Findings, with_visibility: Collection[str], data_notes: Sequence[str] = ()
+) -> dict[str, Any]:
+    """Calibration, repeatability, the rows behind each status, and the warnings that apply to this data."""
+    grades, graded = findings.grades, findings.graded
+    seconds = graded["duration_seconds"]
+    is_empty = graded.empty and findings.graded_shots.empty
+    is_in_sample = grades["in_sample"].any() or findings.shots["in_sample"].any()
+    notices = {
+        "Simulated data. These figures describe no real player.": any(
+            info.simulated for info in findings.infos.values()
+        ),
+        "No moment could be graded. The page on how sure we are says why.": is_empty,
+        "In-sample: the ghost learned from play that it grades here, so the keepers look more typical than "
+        "they are.": is_in_sample,
+    }
+    return {
+        "data_notices": [notice for notice, applies in notices.items() if applies],
         "coverage": {
             percent: (seconds * (graded["density_level"] <= percent / 100)).sum() / (seconds.sum() or 1)
             for percent in (*range(10, 100, 10), 95)
         },
-        "stability": _stability(graded),
-        "status_minutes": minutes.rename(STATUS_WORDS),
-        "notes": [*_notes(grades, len(infos), len(set(infos) - set(with_visibility))), *data_notes],
+        "repeats": _repeats(findings),
+        "amounts": _amounts(findings).sort_values(ascending=False).rename(status_words),
+        "notes": _notes(findings, len(set(findings.infos) - set(with_visibility)), is_in_sample),
+        "data_notes": [f"{note[:1].upper()}{note[1:].rstrip('.')}." for note in data_notes],
     }
 
 
-def _stability(graded: pd.DataFrame) -> dict[str, Any] | None:
-    """Between halves of each keeper's matches, or else of his blocks of time; None with too few keepers."""
-    for cluster in ("game_id",):
-        halves = {
-            words: split_half_stability(graded, ["player_id"], measure, cluster, "duration_seconds")
-            for measure, words in _MEASURE_WORDS.items()
-        }
-        depth, keepers = halves["Depth"]
-        if pd.notna(depth):
-            correlations = {words: correlation for words, (correlation, _) in halves.items()}
-            return {"by_match": cluster == "game_id", "keepers": keepers, "correlations": correlations}
-    return None
+def _amounts(findings: Findings) -> pd.Series:
+    """How much has each status, named after its unit."""
+    if findings.has_only_shots:
+        return findings.shots["status"].value_counts().rename("Shots")
+    seconds = findings.grades.groupby("status")["duration_seconds"]
+    return (
+        seconds.size().rename("Frames") if findings.counts_frames else (seconds.sum() / 60).rename("Minutes")
+    )
 
 
-def _notes(grades: pd.DataFrame, matches: int, unflagged: int) -> list[str]:
-    steps = grades.groupby("game_id")["time_seconds"].agg(lambda times: frame_step(times.to_numpy()))
+def _repeats(findings: Findings) -> dict[str, dict[str, float]]:
+    shots, graded = findings.graded_shots, findings.graded
+    task = situations(graded)["task"]
+    found = {
+        "Goals saved or cost by positioning": repeatability(shots, "positioning_goals"),
+        "Shot-stopping": repeatability(shots.assign(stops=shots["is_goal"] - shots["goal_chance"]), "stops"),
+    }
+    for words, (own, measure) in _MEASURES.items():
+        if own == DEFENDING or not findings.has_only_shots:
+            found[words] = repeatability(graded[task == own], measure, "duration_seconds")
+    return {words: figures for words, figures in found.items() if pd.notna(figures["repeats"])}
+
+
+def _notes(findings: Findings, unflagged: int, is_in_sample: bool) -> list[str]:
+    matches = len(findings.infos)
     which = "this data" if unflagged == matches else f"{unflagged} of the {matches} matches"
+    is_tracking = not all(info.snapshots for info in findings.infos.values())
+    is_off_camera = (findings.grades["status"] == "not_visible").any() and not findings.has_only_shots
     notes = {
-        "The ghost that grades a match never learned from that match.": not grades["in_sample"].any(),
+        "The ghost that grades a moment never learned from it.": not is_in_sample,
+        "Goals saved or cost are an association. A keeper can be out of place because the chance was good, "
+        "as after a rebound or a cut-back, and the models know only part of that.": findings.has_goal_model,
         f"Nothing in {which} says when a keeper was off camera, so he counts as seen throughout. If the "
         "tracking comes from a broadcast, some positions are the provider's guess: trust the figures with "
-        "the ball near his goal most.": unflagged > 0,
+        "the ball near his goal most.": unflagged > 0 and is_tracking,
         "A keeper is not graded while off camera. Cameras follow the ball, so the averages lean toward play "
-        "near his goal.": unflagged < matches and (grades["status"] == "not_visible").any(),
-        "Players are tracked in snapshots some seconds apart. Each counts as one second, and the replay "
-        "steps through them.": (steps > 1.1 * LONGEST_ROW_S).any(),
-        "A 90% range misses one time in ten, so among many figures a few will look clear by chance.": True,
+        "near his goal.": unflagged < matches and is_off_camera,
+        "The players are known only in snapshots, so play is counted in frames and shots, and the pictures "
+        "are stills.": findings.counts_frames,
+        "A 90% range misses one time in ten, so among many figures a few will look clear by chance.": matches
+        > 1,
         "The ghost does not know the coach's instructions or the keeper's height and speed.": True,
     }
     return [note for note, applies in notes.items() if applies]

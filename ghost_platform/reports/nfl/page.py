@@ -1,4 +1,4 @@
-"""The page of an NFL season: leaderboards, pictures of plays, and how far to trust them."""
+"""The page of an NFL season: leaderboards, each defender's plays, and how far to trust them."""
 
 import base64
 import io
@@ -8,46 +8,45 @@ from matplotlib.figure import Figure
 
 from ghost_platform.evaluation.folds import fallback_note
 from ghost_platform.nfl import tables
-from ghost_platform.nfl.leaderboards import MIN_PLAYS
+from ghost_platform.nfl.leaderboards import MIN_PLAYS, ranked
 from ghost_platform.nfl.validation import summarise
+from ghost_platform.reports.footage import pack
+from ghost_platform.reports.nfl.cards import play_galleries
 from ghost_platform.reports.nfl.figures import comparison_figure, epa_figure, yac_figure
 from ghost_platform.reports.nfl.play import draw_play
-from ghost_platform.reports.page import write_page
+from ghost_platform.reports.page import count, write_page
 from ghost_platform.storage.warehouse import Warehouse
-
-_PLAYS_AT_EACH_END = 2
 
 
 def write_season_page(warehouse: Warehouse, out: Path) -> Path:
     values, plays, players, teams = map(
         warehouse.read, (tables.PLAY_VALUES, tables.PLAYS, tables.PLAYERS, tables.TEAMS)
     )
-    simulated = bool(warehouse.simulated)
-    ranked = (
-        values.merge(plays[["game_id", "play_id", "description"]]).sort_values("delta").to_dict("records")
-    )
-    pictured = [
-        play | {"picture": _data_url(draw_play(warehouse, play["game_id"], play["play_id"]))}
-        for play in ranked[:_PLAYS_AT_EACH_END] + ranked[-_PLAYS_AT_EACH_END:]
-    ]
+    simulated, best = bool(warehouse.simulated), values.loc[values["delta"].idxmin()]
+    players = ranked(players).assign(id=players["defender_id"].astype(str), name=players["defender"])
+    galleries = play_galleries(warehouse, values.merge(plays[["game_id", "play_id", "description"]]))
+    notices = {
+        "This season is simulated. None of its players or teams is real.": simulated,
+        fallback_note(values["held_out"].iloc[0]): True,
+    }
     figures = {
+        "play": draw_play(warehouse, best["game_id"], best["play_id"]),
         "yac": yac_figure(players, simulated),
         "epa": epa_figure(teams, simulated),
         "comparison": comparison_figure(warehouse.read(tables.FEATURE_COMPARISON), simulated),
     }
     return write_page(
-        "nfl.html",
+        "nfl/page.html",
         out,
         title="NFL ghosts: positioning at the catch",
-        simulated=simulated,
-        fold_note=fallback_note(values["held_out"].iloc[0]),
-        weeks=values["week"].nunique(),
-        catches=len(values),
+        subtitle=f"{count(len(values), 'catch', 'catches')} in {count(values['week'].nunique(), 'week')}",
+        notices=[notice for notice, applies in notices.items() if notice and applies],
         league_delta=values["delta"].mean(),
         min_plays=MIN_PLAYS,
         players=players.to_dict("records"),
-        teams=teams.to_dict("records"),
-        pictured=pictured,
+        teams=teams.sort_values("shrunk_delta").to_dict("records"),
+        galleries=galleries,
+        footage=pack(galleries),
         figures={name: _data_url(figure) for name, figure in figures.items()},
         relations=warehouse.read(tables.RELATIONS).to_dict("records"),
         scores=summarise(warehouse.read(tables.CV_SCORES), ["model", "method"]).to_dict("records"),

@@ -18,7 +18,7 @@ from ghost_platform.storage.warehouse import Warehouse
 INK, OFFENSE, DEFENSE, FIRST_DOWN, TURF = "#17222b", "#0b69a8", "#e69f00", "#b8a000", "#f1f5f0"
 NEAREST = "#c1272d"
 _LEAST_REACH = 7.0
-_ARROW_SECONDS = 0.4
+ARROW_SECONDS = 0.4
 
 
 def draw_play(warehouse: Warehouse, game_id: int, play_id: int) -> Figure:
@@ -74,15 +74,19 @@ def _figure(play: dict, players: pd.DataFrame) -> Figure:
     return figure
 
 
-def _headline(play: dict) -> str:
+def down_and_distance(play: dict) -> str:
     down = ["1st", "2nd", "3rd", "4th"][play["down"] - 1]
     to_go = "goal" if play["yards_to_go"] >= play["yards_to_goal"] else play["yards_to_go"]
+    return f"{play['offense']} {down} and {to_go}"
+
+
+def _headline(play: dict) -> str:
     return (
         f"{play['defender']} ({play['defense']}): δ = {signed(play['delta'], 2)}. The catch is worth "
         f"{signed(play['epv'], 2)} to the offence with him there, and "
         f"{signed(play['ghost_epv'], 2)} with his ghost.\n"
         f"{'SIMULATED game' if play['simulated'] else 'Game'} {play['game_id']}, play {play['play_id']}, "
-        f"week {play['week']}: {play['offense']} {down} and {to_go}"
+        f"week {play['week']}: {down_and_distance(play)}"
     )
 
 
@@ -105,7 +109,7 @@ def _field(axes: Axes, play: dict, players: pd.DataFrame, reach: float, title: s
         axes.scatter(
             group["x_adj"], group["y_adj"], size, colour, marker=marker, ec="white", zorder=4, label=label
         )
-    step = _ARROW_SECONDS * players["s"] * np.exp(1j * np.radians(players["dir"]))
+    step = ARROW_SECONDS * players["s"] * np.exp(1j * np.radians(players["dir"]))
     arrows = players["x_adj"], players["y_adj"], -np.real(step), np.imag(step)
     axes.quiver(*arrows, angles="xy", scale_units="xy", scale=1, width=0.005, color=INK, zorder=3)
     axes.set(xlim=(x + reach, x - reach), ylim=(y - reach, y + reach), yticks=[], title=title)

@@ -4,9 +4,11 @@ from itertools import chain
 
 import pandera.pandas as pa
 
-from ghost_platform.goalkeeper.grading.grades import GRADED, KEYS, STATUSES
+from ghost_platform.goalkeeper.grading.grades import GRADED, KEYS, LEAGUE, STATUSES
 from ghost_platform.goalkeeper.grading.situations import PHASES, POSSESSIONS, SPLITS, TASKS, ZONES
-from ghost_platform.goalkeeper.rows.schemas import KeeperSamples
+from ghost_platform.goalkeeper.rows.schemas import KeeperFeatures
+from ghost_platform.storage.tables import Table
+from ghost_platform.training.scoring import WEEK_COLUMN
 
 _MEASURES = {
     "depth_offset_m": "Real minus ghost; positive is farther off the line.",
@@ -25,12 +27,12 @@ def _choice(choices: tuple[str, ...], description: str, nullable: bool = False) 
 
 
 def _samples(*names: str) -> dict[str, pa.Column]:
-    return {name: KeeperSamples.columns[name] for name in names}
+    return {name: KeeperFeatures.columns[name] for name in names}
 
 
 KeeperGrades = pa.DataFrameSchema(
     {
-        **_samples(*KEYS, "gk_x", "gk_y"),
+        **_samples(*KEYS, *LEAGUE, "gk_x", "gk_y"),
         "status": _choice(STATUSES, "Whether the row is graded, or why not"),
         "in_sample": pa.Column(bool, description="Whether the model trained on this match."),
         "duration_seconds": pa.Column("float64", description="The playing time that the row stands for."),
@@ -93,6 +95,7 @@ KeeperSummaries = pa.DataFrameSchema(
 KeeperEpisodes = pa.DataFrameSchema(
     {
         **_samples("player_id", "team_id", "game_id", "period_id"),
+        "frame_id": pa.Column("int64", description="The frame in which he was farthest from the ghost."),
         "task": _choice(TASKS, "The opponents' ball near goal, theirs farther off, or his team's"),
         "rank": pa.Column(int, description="Its place among his episodes of that task, from 1."),
         "start_seconds": pa.Column(float, description="Its start, since the start of the period."),
@@ -106,4 +109,14 @@ KeeperEpisodes = pa.DataFrameSchema(
     },
     name="KeeperEpisodes",
     description="One of a keeper's most unusual spells, with its mean offsets and its commonest labels.",
+)
+
+GRADES: Table = Table(
+    "keeper_grades", KeeperGrades, "One row per keeper per sampled frame, against a ghost that never saw it."
+).with_columns(**WEEK_COLUMN)
+SUMMARIES: Table = Table(
+    "keeper_summaries", KeeperSummaries, "One row per keeper and situation, over the season."
+)
+EPISODES: Table = Table(
+    "keeper_episodes", KeeperEpisodes, "One row for each of a keeper's most unusual spells."
 )

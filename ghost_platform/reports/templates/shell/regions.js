@@ -1,7 +1,8 @@
 // Turns a set of grid cells into a rounded SVG outline.
 
-/** `runs` alternates the first cell of a run and the cell after its last, as flat [ix, iy] indices. */
-function regionOutline(runs, grid) {
+/** `runs` alternates the first cell of a run and the cell after its last, as flat [ix, iy] indices.
+ *  The cells are `grid.cell` wide, and run right and up the screen from the point `corner`. */
+function regionOutline(runs, grid, corner) {
   const cells = new Set();
   for (let i = 0; i < runs.length; i += 2) {
     for (let cell = runs[i]; cell < runs[i + 1]; cell++) cells.add(cell);
@@ -27,7 +28,7 @@ function regionOutline(runs, grid) {
     // Two rounds of midpoints take the stairs out of a diagonal edge.
     const controls = midpoints(midpoints(corners));
     const joints = midpoints(controls);
-    const place = ([ix, iy]) => `${ix * grid.cell_m} ${(grid.ny / 2 - iy) * grid.cell_m}`;
+    const place = ([ix, iy]) => `${corner[0] + ix * grid.cell} ${corner[1] - iy * grid.cell}`;
     outline += `M${place(joints.at(-1))}${controls.map((point, i) => `Q${place(point)} ${place(joints[i])}`).join("")}Z`;
   }
   return outline;
