@@ -22,8 +22,8 @@ _MISSING = [space + word for word in pyarrow.csv.ConvertOptions().null_values fo
 
 
 def column_name(written: str) -> str:
-    """A header as the schemas spell it: "Time Seconds" is `time_seconds`."""
-    return re.sub(r"[\s_-]+", "_", written.strip().lower())
+    """A header as the schemas spell it: "Time Seconds" and "timeSeconds" are `time_seconds`."""
+    return re.sub(r"[\s_-]+|(?<=[a-z]{2})(?=[A-Z])", "_", written.strip()).lower()
 
 
 def read_csv_table(

@@ -11,9 +11,9 @@ from pathlib import Path
 from ghost_platform.errors import InputError
 from ghost_platform.providers import frames
 from ghost_platform.providers.reader import SEASON_LIST, Reader
-from ghost_platform.providers.scanning import UNREADABLE, Found, ids_in, scan
+from ghost_platform.providers.scanning import UNREADABLE, UNUSED, Found, ids_in, scan
 from ghost_platform.providers.selection import Choice, select
-from ghost_platform.providers.source import MATCH_JSON, MatchSource
+from ghost_platform.providers.source import EVENTS_CSV, MATCH_JSON, MatchSource
 
 # Modules of this package that define a `READER`. The first to recognise a file gets it.
 READERS = [
@@ -22,10 +22,10 @@ READERS = [
     "native.skillcorner",
     "native.gradient",
     "via_kloppy.metrica",
-    "via_kloppy.tracab",
-    "via_kloppy.second_spectrum",
-    "via_kloppy.stats_perform",
-    "via_kloppy.signality",
+    "native.tracab",
+    "native.second_spectrum",
+    "native.stats_perform",
+    "native.signality",
     "native.hawkeye",
     "frames",
 ]
@@ -37,6 +37,7 @@ class _Group:
 
     files: list[Found]
     alone: bool = field(default=True, init=False)
+    notes: list[str] = field(default_factory=list, init=False)
 
     @property
     def lead(self) -> Found:
@@ -61,6 +62,17 @@ class _Group:
         ]
         return [file for file in files if file not in self.files]
 
+    def set_aside(self, file: Found, why: str | None) -> None:
+        self.notes.append(f"{relpath(file.path, self.lead.path.parent)} was not read: {why}")
+
+    def drop_deeper_copies(self) -> None:
+        """Some downloads keep older versions of a file in folders beneath it."""
+        for file in [file for file in self.files if file.role != "tracking"]:
+            above = (other for other in self.files if other.path.parent in file.path.parent.parents)
+            if used := next((o for o in above if (o.role, o.path.name) == (file.role, file.path.name)), None):
+                self.files.remove(file)
+                self.set_aside(file, f"it is taken for another version of the one in {used.path.parent.name}")
+
 
 def find_matches(path: str | Path, competition: Choice = (), season: Choice = ()) -> list[MatchSource]:
     """The matches under a folder or in an archive, or the one that a file belongs to, in order of name.
@@ -80,11 +92,15 @@ def find_matches(path: str | Path, competition: Choice = (), season: Choice = ()
     ids = frozenset() if path.is_dir() or path.suffix.lower() == ".zip" else ids_in(path.name)
     found = list(scan(root, readers, recursive=path.is_dir(), ids=ids))
     found += _in_sibling_folders(root, readers, ids) if found else []
+    unused, found = [f for f in found if f.role == UNUSED], [f for f in found if f.role != UNUSED]
     if path.suffix.lower() in (".parquet", ".csv") and path.is_file() and all(f.path != path for f in found):
         found.append(Found(path, "tracking", frames.READER))
+        unused = [file for file in unused if file.path != path]
 
     groups = _group_tracking([file for file in found if file.role == "tracking"])
-    strays = _attach(groups, [file for file in found if file.role not in ("tracking", SEASON_LIST)])
+    index = _Index(groups)
+    strays = _attach(index, [file for file in found if file.role not in ("tracking", SEASON_LIST)])
+    strays += _note_unused(index, unused + [file for file in strays if file.role == EVENTS_CSV])
     strays += _attach_season_lists(groups, [file for file in found if file.role == SEASON_LIST])
     sources = [
         _source(group, root)
@@ -142,25 +158,36 @@ def _group_tracking(files: list[Found]) -> list[_Group]:
     return list(groups.values())
 
 
-def _attach(groups: list[_Group], companions: list[Found]) -> list[Found]:
+class _Index:
+    """The matches that a file could belong to, found without trying each."""
+
+    def __init__(self, groups: list[_Group]) -> None:
+        self.groups = groups
+        self.by_folder: dict[Path, list[_Group]] = {}
+        self._by_id: defaultdict[object, list[_Group]] = defaultdict(list)
+        for group in groups:
+            self.by_folder.setdefault(group.lead.path.parent, []).append(group)
+            for key in group.lead.ids or [group.lead.path.parent]:
+                self._by_id[key].append(group)
+
+    def candidates(self, file: Found) -> list[_Group]:
+        folder, namesakes = (
+            file.path.parent,
+            [group for word in sorted(file.ids) for group in self._by_id[word]],
+        )
+        if folder not in self.by_folder:
+            # Some downloads keep every match's rosters in one folder and its tracking in another.
+            return namesakes
+        if not file.ids:
+            return self.by_folder[folder]
+        return [group for group in namesakes if group.lead.path.parent == folder] + self._by_id[folder]
+
+
+def _attach(index: _Index, companions: list[Found]) -> list[Found]:
     """Give each file to the match whose name is most like its own. Returns those that fit none."""
-    by_folder: defaultdict[Path, list[_Group]] = defaultdict(list)
-    by_id: defaultdict[str, list[_Group]] = defaultdict(list)
-    without_id: defaultdict[Path, list[_Group]] = defaultdict(list)
-    for group in groups:
-        by_folder[group.lead.path.parent].append(group)
-        for word in group.lead.ids:
-            by_id[word].append(group)
-        if not group.lead.ids:
-            without_id[group.lead.path.parent].append(group)
     strays, libraries = [], set()
     for file in companions:
-        folder = file.path.parent
-        # Some downloads keep every match's rosters in one folder and its tracking in another.
-        candidates = [group for word in sorted(file.ids) for group in by_id[word]]
-        if folder in by_folder:
-            namesakes = [group for group in candidates if group.lead.path.parent == folder]
-            candidates = namesakes + without_id[folder] if file.ids else by_folder[folder]
+        folder, candidates = file.path.parent, index.candidates(file)
         likeness = {group: group.likeness(file) for group in candidates if group.accepts(file)}
         most = max(likeness.values(), default=0)
         best = [group for group, shared in likeness.items() if shared == most]
@@ -168,12 +195,32 @@ def _attach(groups: list[_Group], companions: list[Found]) -> list[Found]:
         if len({(group.lead.path.parent, group.lead.words) for group in best}) == 1:
             for group in best:
                 group.files.append(file)
-            if folder not in by_folder:
+            if folder not in index.by_folder:
                 libraries.add(folder)
         else:
             strays.append(file)
-    strays += [file for group in groups for file in group.shed()]
+    for group in index.groups:
+        group.drop_deeper_copies()
+        strays += group.shed()
     return [file for file in strays if file.path.parent not in libraries]
+
+
+def _note_unused(index: _Index, files: list[Found]) -> list[Found]:
+    """Tell each match of the files that look like its own. Returns those that look like a lost match."""
+    lost = []
+    for file in files:
+        owners = [group for group in dict.fromkeys(index.candidates(file)) if group.accepts(file)]
+        for group in owners:
+            group.set_aside(file, file.problem or "its name does not say which match of the folder it is of")
+        # Named like the tracking beside it but for the id, it is one more match.
+        beside = index.by_folder.get(file.path.parent, [])[:1]
+        if not owners and any(
+            (group.lead.words - group.lead.ids, group.lead.path.suffix)
+            == (file.words - file.ids, file.path.suffix)
+            for group in beside
+        ):
+            lost.append(Found(file.path, UNREADABLE, problem=f"{file.path}: it is empty, or {file.problem}"))
+    return lost
 
 
 def _attach_season_lists(groups: list[_Group], lists: list[Found]) -> list[Found]:
@@ -222,7 +269,7 @@ def _source(group: _Group, root: Path) -> MatchSource:
     fallback_id = place.resolve().name.removesuffix(".zip") if group.alone else own_id or place.stem
     name = place.resolve().name if place == root else Path(relpath(place, root)).as_posix()
     reader = next((file.reader for file in group.files if file.reader), frames.READER)
-    return MatchSource(reader, name, dict(roles), fallback_id, problem)
+    return MatchSource(reader, name, dict(roles), fallback_id, problem, tuple(group.notes))
 
 
 def _rivalry(group: _Group) -> str | None:

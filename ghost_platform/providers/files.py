@@ -6,13 +6,16 @@ A member of a zip archive has the path `archive.zip/member`, and is read without
 import bz2
 import codecs
 import gzip
+import hashlib
 import io
 import json
+import os
 import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 from xml.parsers import expat
@@ -68,6 +71,26 @@ def on_disk(path: Path) -> Path:
     return next((p for p in path.parents if p.suffix.lower() == ".zip" and p.is_file()), path)
 
 
+def open_archive(path: Path) -> zipfile.ZipFile:
+    """An archive that stays open, since one of thousands of files is slow to list."""
+    state = path.stat()
+    return _archive(path.resolve(), os.getpid(), state.st_size, state.st_mtime_ns, state.st_ctime_ns)
+
+
+@lru_cache(maxsize=2)
+def _archive(path: Path, *_state: int) -> zipfile.ZipFile:
+    return zipfile.ZipFile(path)
+
+
+def fingerprint(path: Path) -> str:
+    """A key for a file's bytes. A member of an archive has its own, from the archive's list."""
+    if (holder := on_disk(path)) != path:
+        member = open_archive(holder).getinfo(path.relative_to(holder).as_posix())
+        return f"{member.CRC}-{member.file_size}"
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 class _Metered(io.RawIOBase):
     """Counts what a decompressor gives out, and names the file when it fails."""
 
@@ -98,7 +121,7 @@ def open_binary(path: Path, limit: int | None = None) -> Iterator[io.BufferedRea
         size = unpacked = holder.stat().st_size
         name = path.name
         if holder.suffix.lower() == ".zip":
-            archive = stack.enter_context(zipfile.ZipFile(plain))
+            archive = open_archive(holder)
             names = zip_members(archive) if holder == path else [path.relative_to(holder).as_posix()]
             if len(names) != 1:
                 raise InputError(f"the archive holds {len(names)} files, expected one")
@@ -145,6 +168,19 @@ def read_bytes(path: Path) -> bytes:
 def read_json(path: Path) -> Any:
     with naming(path):
         return json.loads(read_bytes(path))
+
+
+def is_json(path: Path) -> bool:
+    with open_binary(path) as stream:
+        return stream.read(1024).lstrip().startswith((b"{", b"["))
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank."""
+    with open_binary(path) as stream:
+        for number, written in enumerate(stream, 1):
+            if line := written.strip():
+                yield number, line.decode()
 
 
 def refuse_doctype(path: Path) -> None:

@@ -13,7 +13,7 @@ from ghost_platform.providers.files import open_binary, plain_path
 from ghost_platform.providers.reader import Files, RawMatch, Reader
 from ghost_platform.tracking.columns import require_names
 from ghost_platform.tracking.events import EVENT_COLUMNS, OPTIONAL_EVENT_COLUMNS, SHOT_WORDS
-from ghost_platform.tracking.ids import normalise_id
+from ghost_platform.tracking.ids import normalise_id, normalise_ids
 from ghost_platform.tracking.match import MatchInfo
 from ghost_platform.tracking.rows import OPTIONAL_COLUMNS, REQUIRED_COLUMNS
 
@@ -42,9 +42,15 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
     return RawMatch(_read_frames(files["tracking"][0]))
 
 
-def read_events_csv(path: Path) -> pd.DataFrame:
-    text = ("type", "team_id", "player_id", "keeper_id", *SHOT_WORDS)
-    return read_csv_table(path, EVENT_COLUMNS, optional=OPTIONAL_EVENT_COLUMNS, text=text)
+def read_events_csv(path: Path, match_id: str = "") -> pd.DataFrame:
+    """The file's events, or this match's where it holds those of several."""
+    text = ("game_id", "type", "team_id", "player_id", "keeper_id", *SHOT_WORDS)
+    table = read_csv_table(path, EVENT_COLUMNS, optional=("game_id", *OPTIONAL_EVENT_COLUMNS), text=text)
+    if "game_id" not in table or len((games := normalise_ids(table["game_id"])).categories) < 2:
+        return table
+    if match_id not in games.categories:
+        raise InputError(f"{path}: it holds the events of several matches, and none has game_id {match_id}")
+    return table[games == match_id]
 
 
 def _read_frames(path: Path, head_only: bool = False) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -65,12 +66,28 @@ class _Facts(BaseModel):
     goalkeepers: list[Id] = []
 
 
+_VITAL = {"match_id", "kickoff", "pitch_length", "pitch_width", "goalkeepers"}
+
+
+def unread_keys(path: Path) -> list[str]:
+    """A note on the file's entries that mean nothing here."""
+    unread = [key for key in read_json(path) if column_name(key) not in _Facts.model_fields]
+    return [f"{path.name}: these entries are not known, and were not read: {', '.join(unread)}"] * bool(
+        unread
+    )
+
+
 def apply_match_json(info: MatchInfo, path: Path) -> MatchInfo:
     """`info` with the file's facts laid over it. Every entry is optional."""
     with naming(path):
         written = read_json(path)
         if not isinstance(written, dict):
             raise InputError('expected an object such as {"match_id": "1", "kickoff": "2025-03-07"}')
+        absent = set(_Facts.model_fields) - set(map(column_name, written))
+        for key in (key for key in written if column_name(key) not in _Facts.model_fields):
+            # A slip in one of these would change the results.
+            for meant in get_close_matches(column_name(key), absent & _VITAL, 1, 0.8):
+                raise InputError(f'"{key}" is not a known entry; did you mean "{meant}"?')
         try:
             facts = _Facts(**{column_name(key): value for key, value in written.items() if value is not None})
         except ValidationError as error:

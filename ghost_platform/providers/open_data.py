@@ -3,15 +3,19 @@
 import json
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
 
 from ghost_platform.errors import GhostError, InputError
 from ghost_platform.providers import files
+from ghost_platform.providers.selection import Choice, select
+from ghost_platform.tracking.match import MatchInfo
 
 ATTEMPTS = 4
 FIRST_WAIT_S = 1.0
@@ -19,8 +23,11 @@ _TIMEOUT_S = 30
 
 Progress = Callable[[str, int, int | None], None]
 """Told a file's name, the bytes received so far, and their total where the server gives it."""
-Matches = Mapping[str, list[str]]
-"""The addresses of each match's files, by match id."""
+Matches = Iterable[tuple[str, list[str]]]
+"""Each match's id, and the addresses of its files."""
+_STATSBOMB = "https://raw.githubusercontent.com/statsbomb/open-data/master/data"
+Get = Callable[[str], bytes]
+Choose = Callable[[list[tuple[str, MatchInfo]]], list[str]]
 
 
 class DownloadError(GhostError):
@@ -29,28 +36,28 @@ class DownloadError(GhostError):
 
 @dataclass(frozen=True)
 class OpenData:
-    """A collection. `list_matches` is given a function that fetches a small file."""
+    """A collection.
+
+    Attributes:
+        list_matches: Given a function that fetches a small file, and one that picks from described seasons.
+        root: If set, files keep their paths below this address. Otherwise each match gets a folder.
+    """
 
     credit: str
     licence: str
     home: str
-    list_matches: Callable[[Callable[[str], bytes]], Matches]
+    list_matches: Callable[[Get, Choose], Matches]
+    root: str | None = None
 
     @property
     def terms(self) -> str:
         return f"Credit: {self.credit}\nLicence: {self.licence}\nSource: {self.home}\n"
 
 
-def _skillcorner(get: Callable[[str], bytes]) -> Matches:
+def _skillcorner(get: Get, choose: Choose) -> Matches:
     raw = "https://raw.githubusercontent.com/SkillCorner/opendata/master/data"
     large = "https://media.githubusercontent.com/media/SkillCorner/opendata/master/data"
-    try:
-        # The ids come from the network and go into paths, so nothing but a number is accepted.
-        ids = [str(int(match["id"])) for match in json.loads(get(f"{raw}/matches.json"))]
-    except (ValueError, KeyError, TypeError) as error:
-        raise DownloadError(
-            f"SkillCorner's matches.json is not a list of numbered matches ({error})"
-        ) from error
+    ids = [match["id"] for match in _numbered(get, f"{raw}/matches.json", "id")]
     return {
         match: [
             f"{raw}/matches/{match}/{match}_match.json",
@@ -58,10 +65,10 @@ def _skillcorner(get: Callable[[str], bytes]) -> Matches:
             f"{large}/matches/{match}/{match}_tracking_extrapolated.jsonl",
         ]
         for match in ids
-    }
+    }.items()
 
 
-def _sportec(get: Callable[[str], bytes]) -> Matches:
+def _sportec(get: Get, choose: Choose) -> Matches:
     root = "https://huggingface.co/datasets/pysport/idsse-data/resolve/main"
     divisions = {1: ("J03WMX", "J03WN1"), 2: ("J03WOH", "J03WOY", "J03WPY", "J03WQQ", "J03WR9")}
     kinds = ("02_01_matchinformation", "03_02_events_raw", "04_03_positions_raw_observed")
@@ -69,17 +76,47 @@ def _sportec(get: Callable[[str], bytes]) -> Matches:
         match: [f"{root}/DFL_{kind}_DFL-COM-00000{division}_DFL-MAT-{match}.xml" for kind in kinds]
         for division, matches in divisions.items()
         for match in matches
-    }
+    }.items()
 
 
-def _metrica(get: Callable[[str], bytes]) -> Matches:
+def _metrica(get: Get, choose: Choose) -> Matches:
     root = "https://raw.githubusercontent.com/metrica-sports/sample-data/master/data"
     csv = ("RawEventsData.csv", "RawTrackingData_Home_Team.csv", "RawTrackingData_Away_Team.csv")
     epts = ("metadata.xml", "events.json", "tracking.txt")
     return {
         game: [f"{root}/{game}/{game}_{name}" for name in names]
         for game, names in (("Sample_Game_1", csv), ("Sample_Game_2", csv), ("Sample_Game_3", epts))
-    }
+    }.items()
+
+
+def _statsbomb(get: Get, choose: Choose) -> Matches:
+    seasons = [
+        (
+            f"{_STATSBOMB}/matches/{entry['competition_id']}/{entry['season_id']}.json",
+            MatchInfo(
+                "",
+                competition=entry.get("competition_name"),
+                competition_id=entry["competition_id"],
+                season=entry.get("season_name"),
+                season_id=entry["season_id"],
+            ),
+        )
+        for entry in _numbered(get, f"{_STATSBOMB}/competitions.json", "competition_id", "season_id")
+    ]
+    for season in choose(seasons):
+        for match in _numbered(get, season, "match_id"):
+            # The events come last, since it is they that make a match of the others.
+            kinds = ["lineups", *["three-sixty"] * (match.get("match_status_360") == "available"), "events"]
+            yield match["match_id"], [f"{_STATSBOMB}/{kind}/{match['match_id']}.json" for kind in kinds]
+
+
+def _numbered(get: Get, url: str, *keys: str) -> list[dict[str, Any]]:
+    """A list's entries. Their ids come from the network and go into paths, so only numbers are accepted."""
+    content = get(url)
+    try:
+        return [entry | {key: str(int(entry[key])) for key in keys} for entry in json.loads(content)]
+    except (ValueError, KeyError, TypeError) as error:
+        raise DownloadError(f"{url} is not a list of numbered matches or seasons ({error})") from error
 
 
 COLLECTIONS = {
@@ -98,6 +135,14 @@ COLLECTIONS = {
         "https://github.com/metrica-sports/sample-data",
         _metrica,
     ),
+    "statsbomb": OpenData(
+        "StatsBomb Open Data. Whatever you publish from it must name StatsBomb and show its logo",
+        "StatsBomb Public Data User Agreement (LICENSE.pdf at the source): for research; no commercial use, "
+        "and no passing the data on",
+        "https://github.com/statsbomb/open-data",
+        _statsbomb,
+        root=_STATSBOMB,
+    ),
 }
 
 
@@ -107,33 +152,46 @@ def fetch_collection(
     *,
     limit: int | None = None,
     mirror: str | None = None,
+    competition: Choice = (),
+    season: Choice = (),
     progress: Progress = lambda *_: None,
-) -> list[Path]:
-    """Download a collection's first `limit` matches, a folder each, skipping files that are already there.
+) -> list[str]:
+    """Download a collection's first `limit` matches, skipping files that are there. Returns their ids.
 
     Args:
         mirror: An address that stands in for the scheme and host of every file.
     """
     collection = COLLECTIONS[name]
+    if (competition or season) and not collection.root:
+        raise InputError(f"The {name} collection is small, and is not divided by competition or season.")
 
     def download(url: str, target: Path) -> Path:
+        target.parent.mkdir(parents=True, exist_ok=True)
         _download(mirror.rstrip("/") + urlsplit(url).path if mirror else url, target, progress)
         return target
 
-    with tempfile.TemporaryDirectory() as scratch:
-        matches = collection.list_matches(lambda url: download(url, Path(scratch, "index")).read_bytes())
+    def get(url: str) -> bytes:
+        """Lists are fetched each time, as they grow."""
+        if collection.root:
+            return download(url, folder / url.removeprefix(f"{collection.root}/")).read_bytes()
+        with tempfile.TemporaryDirectory() as scratch:
+            return download(url, Path(scratch, "index")).read_bytes()
+
+    matches = collection.list_matches(get, lambda seasons: select(seasons, competition, season))
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"CREDIT-{name}.txt").write_text(collection.terms, encoding="utf-8")
     fetched = []
-    for match, urls in list(matches.items())[:limit]:
-        # A match is hidden from discovery until all of its files are there.
+    for match, urls in islice(matches, limit):
+        # A match in a folder of its own is hidden from discovery until all of its files are there.
         final = folder / match
         staging = final if final.exists() else folder / f".{match}.partial"
-        staging.mkdir(exist_ok=True)
         for url in urls:
-            if not (target := staging / url.rpartition("/")[2]).exists():
+            below = collection.root and url.removeprefix(f"{collection.root}/")
+            if not (target := folder / below if below else staging / url.rpartition("/")[2]).exists():
                 download(url, target)
-        fetched.append(staging.replace(final))
+        if not collection.root:
+            staging.replace(final)
+        fetched.append(match)
     return fetched
 
 

@@ -11,19 +11,26 @@ from pathlib import Path, PurePosixPath
 
 from ghost_platform.errors import InputError
 from ghost_platform.providers.csv_tables import column_name
-from ghost_platform.providers.files import COMPRESSION_SUFFIXES, open_binary, zip_members
+from ghost_platform.providers.files import COMPRESSION_SUFFIXES, open_archive, open_binary, zip_members
 from ghost_platform.providers.frames import TEXT_SUFFIXES
 from ghost_platform.providers.reader import Reader
 from ghost_platform.providers.source import EVENTS_CSV, MATCH_JSON
 
-UNREADABLE = "unreadable"
+UNREADABLE, UNUSED = "unreadable", "unused"
+_SHEET_SUFFIXES = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
+_EXPECTED = r"(events?|tracking)( data)?|match(es)?|frames|line.?ups?|rosters?|meta(data)?|three.sixty"
+_OUR_KEYS = r'"(match_?id|kickoff|goalkeepers)"\s*:'
+_OUR_OTHER_KEYS = r'"(pitch.?(length|width)|(home|away).?team|players|feed)"\s*:'
 _DATA_SUFFIXES = (*TEXT_SUFFIXES, ".parquet", ".json", ".jsonl", ".xml", ".dat", ".ball", ".centroids")
 _HEAD_BYTES = 2**15
 
 
 @dataclass(frozen=True, eq=False)
 class Found:
-    """A file with a role. One that has no `reader` can belong to a match of any provider."""
+    """A file with a role. One that has no `reader` can belong to a match of any provider.
+
+    `problem` says why it is `UNREADABLE` or `UNUSED`.
+    """
 
     path: Path
     role: str
@@ -85,35 +92,40 @@ def _contents(path: Path) -> list[tuple[Path, str]]:
     """An archive of several files is a folder; an archive of one is that file, compressed."""
     if path.suffix.lower() != ".zip":
         return [(path, _unpacked_name(path.name))]
-    with suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(path) as archive:
-        members = sorted(zip_members(archive))
+    with suppress(zipfile.BadZipFile, OSError):
+        members = sorted(zip_members(open_archive(path)))
         return [(path / name if len(members) > 1 else path, _unpacked_name(name)) for name in members]
     return [(path, path.name.lower())]
 
 
 def _recognise(path: Path, name: str, readers: Sequence[Reader]) -> Found | None:
     if not name.endswith((*_DATA_SUFFIXES, ".zip")) or path.is_fifo():
-        return None
+        is_sheet = name.endswith(_SHEET_SUFFIXES)
+        return _unrecognised(path, name, "spreadsheets are not read; save it as CSV") if is_sheet else None
     try:
         with open_binary(path) as stream:
             head = stream.read(_HEAD_BYTES).decode(errors="replace")
     except InputError as error:
         return Found(path, UNREADABLE, problem=str(error))
-    # SkillCorner's match file has the same name as ours, but not our keys.
-    if (
-        name.endswith("match.json")
-        and re.search(r'"(match_id|kickoff|goalkeepers)"\s*:', head)
-        and '"match_date"' not in head
-    ):
+    # SkillCorner's and StatsBomb's match files can have the same name as ours, but not our keys.
+    is_match_file = name.endswith(".json") and "match" in name and head.lstrip().startswith("{")
+    if is_match_file and re.search(_OUR_KEYS, head, re.IGNORECASE) and '"match_date"' not in head:
         return Found(path, MATCH_JSON)
     for reader in readers:
         if role := reader.recognise(name, head):
             return Found(path, role, reader)
-    if name == "match.json" or name.endswith(".match.json"):
+    if re.fullmatch(r"(.*\.)?match\.json", name) or (
+        is_match_file and re.search(_OUR_OTHER_KEYS, head, re.IGNORECASE)
+    ):
         return Found(path, MATCH_JSON)
     # Any other export of events that lies in the folder is none of ours.
-    stem = Path(name).stem
-    ours = stem == "events" or (stem.endswith("events") and "time_seconds" in column_name(head))
-    if ours and name.endswith(TEXT_SUFFIXES):
+    is_ours = Path(name).stem == "events" or ("event" in name and "time_seconds" in column_name(head[:4096]))
+    if is_ours and name.endswith(TEXT_SUFFIXES):
         return Found(path, EVENTS_CSV)
-    return None
+    return _unrecognised(path, name, "its content is in no format that is known")
+
+
+def _unrecognised(path: Path, name: str, why: str) -> Found | None:
+    """A file that its name or its folder's makes one of a match's, so that the user expects it to be read."""
+    is_expected = re.search(_EXPECTED, name) or re.fullmatch(_EXPECTED, path.parent.name.lower())
+    return Found(path, UNUSED, problem=why) if is_expected else None

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ghost_platform.errors import InputError
-from ghost_platform.providers.files import FileError, naming, on_disk
+from ghost_platform.providers.files import FileError, fingerprint, naming, on_disk
 from ghost_platform.providers.frames import read_events_csv
-from ghost_platform.providers.match_json import apply_match_json
+from ghost_platform.providers.match_json import apply_match_json, unread_keys
 from ghost_platform.providers.reader import SEASON_LIST, Files, Reader
 from ghost_platform.tracking.events import EventsError
 from ghost_platform.tracking.geometry import check_pitch
@@ -26,6 +26,7 @@ class MatchSource:
         name: Its folder, or its file in a flat folder, relative to where the search began.
         fallback_id: The match's id if its files give none.
         problem: What the search found to be wrong, starting with the file.
+        notes: The files beside it that are not read, and why.
     """
 
     reader: Reader
@@ -33,6 +34,7 @@ class MatchSource:
     roles: Files
     fallback_id: str = ""
     problem: str | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def provider(self) -> str:
@@ -41,8 +43,14 @@ class MatchSource:
     @property
     def files(self) -> tuple[Path, ...]:
         """The match's own files on disk."""
-        own = (path for role, paths in self.roles.items() if role != SEASON_LIST for path in paths)
-        return tuple(sorted(set(map(on_disk, own))))
+        return tuple(sorted(set(map(on_disk, self._own_paths()))))
+
+    def fingerprints(self) -> list[str]:
+        """A key for the bytes of each of its own files, which other matches in its archive do not change."""
+        return list(map(fingerprint, self._own_paths()))
+
+    def _own_paths(self) -> list[Path]:
+        return sorted({path for role, paths in self.roles.items() if role != SEASON_LIST for path in paths})
 
     @property
     def shared_files(self) -> tuple[Path, ...]:
@@ -81,10 +89,12 @@ class MatchSource:
         with naming(self.roles["tracking"][0]):
             raw = self.reader.read(self.roles, info)
             own_events = self.roles.get(EVENTS_CSV)
+            unread = [note for path in self.roles.get(MATCH_JSON, ()) for note in unread_keys(path)]
+            raw = replace(raw, notes=[*raw.notes, *self.notes, *unread])
             try:
-                return (replace(raw, events=read_events_csv(own_events[0])) if own_events else raw).build(
-                    info
-                )
+                if own_events:
+                    raw = replace(raw, events=read_events_csv(own_events[0], info.match_id))
+                return raw.build(info)
             except EventsError as error:
                 if paths := own_events or self.roles.get("events"):
                     raise FileError(f"{paths[0]}: {error}") from error

@@ -1,5 +1,6 @@
 """`ghost fetch`, against a server on the loopback interface. No test reaches the real hosts."""
 
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -8,6 +9,8 @@ from click.testing import CliRunner
 
 from ghost_platform.cli import main
 from ghost_platform.providers import files, open_data
+from ghost_platform.providers.discovery import find_matches
+from ghost_platform.simulation.soccer import write_season
 
 TRACKING = "11_tracking_extrapolated.jsonl"
 
@@ -95,3 +98,41 @@ def test_ids_from_the_server_never_become_paths(fetch, server, tmp_path):
     server.faults["matches.json"] = [b'[{"id": "../11"}]']
     assert "not a list of numbered matches" in fetch("skillcorner").output
     assert not list(tmp_path.iterdir())
+
+
+def test_a_season_of_statsbomb_arrives_in_its_own_layout_and_can_be_read(
+    fetch, server, tmp_path, tmp_path_factory
+):
+    (played,) = write_season(
+        tmp_path_factory.mktemp("season"), format="statsbomb", weeks=1, matches_per_week=1
+    )
+    lineups, events, listing = (
+        (played / f"{kind}_1001.json").read_bytes() for kind in ("lineups", "events", "matches")
+    )
+    seasons = [
+        {"competition_id": 9, "season_id": 3, "competition_name": "Cup", "season_name": "2020"},
+        {"competition_id": 1, "season_id": 4, "competition_name": "League", "season_name": "2024/2025"},
+    ]
+    listing = json.dumps([json.loads(listing)[0] | {"match_status_360": "available"}]).encode()
+
+    def run(*options, answers=()):
+        server.faults = {
+            "competitions.json": [json.dumps(seasons).encode()],
+            "4.json": [listing],
+            "1001.json": [*answers],
+        }
+        return fetch("statsbomb", *options)
+
+    assert "League (1) 2024/2025 (4)" in run("--competition", "Liga").output
+    assert run("--season", "2024/25", answers=[lineups, b"[]", 404]).exit_code == 1
+    assert not find_matches(tmp_path)
+    result = run("--competition", "league", answers=[events])
+    assert (result.exit_code, "no commercial use" in result.output) == (0, True)
+    assert "StatsBomb" in (tmp_path / "CREDIT-statsbomb.txt").read_text("utf-8")
+    assert (tmp_path / "three-sixty" / "1001.json").exists()
+    (source,) = find_matches(tmp_path)
+    assert (source.read_info().match_id, source.read_week(), "3.json" in server.asked) == (
+        "1001",
+        "2024-W32",
+        False,
+    )

@@ -1,4 +1,4 @@
-"""The providers that are read through kloppy, and Hawk-Eye, on the samples in its wheel."""
+"""The other providers of tracking, on the samples in kloppy's wheel."""
 
 import gzip
 import json
@@ -11,7 +11,6 @@ from kloppy import hawkeye, metrica, tracab
 from ghost_platform.errors import InputError
 from ghost_platform.providers.discovery import find_matches
 from ghost_platform.providers.loading import load_match
-from ghost_platform.providers.via_kloppy import files as handover
 from ghost_platform.tracking.schemas import Frames
 from ghost_platform_tests.tracking.scenes import keepers
 
@@ -149,14 +148,13 @@ def test_a_flat_folder_of_several_providers(download):
 
 
 @pytest.mark.parametrize("names", [TRACAB, METRICA_CSV, EPTS, STATS, SIGNALITY], ids=lambda names: names[0])
-def test_packing_a_byte_order_mark_crlf_and_batches_make_no_difference(download, names, monkeypatch):
+def test_packing_a_byte_order_mark_and_crlf_make_no_difference(download, names):
     folder = download(names)
     plain = load_match(folder).frames
     for path in list(folder.iterdir()):
         saved = b"\xef\xbb\xbf" + re.sub(rb"\r?\n", b"\r\n", path.read_bytes()) + b"\r\n"
         path.with_name(path.name + ".gz").write_bytes(gzip.compress(saved, 1))
         path.unlink()
-    monkeypatch.setattr(handover, "_BATCH_LINES", 7)
     pd.testing.assert_frame_equal(load_match(folder).frames, plain)
 
 

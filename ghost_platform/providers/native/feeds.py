@@ -1,6 +1,6 @@
-"""What the readers that bypass kloppy share: rosters, and the way from arrays to frames.
+"""What the tracking readers share: rosters, and the way from arrays to frames.
 
-All their feeds give metres from the centre spot, with y running up as in the frames table.
+Positions come here in metres from the centre spot, with y running up as in the frames table.
 """
 
 from collections.abc import Sequence

@@ -5,6 +5,7 @@ guesses from the ball's first samples: minutes that start without the ball then 
 """
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -80,16 +81,19 @@ def read_info(files: Files) -> MatchInfo:
 
 def read(files: Files, info: MatchInfo) -> RawMatch:
     """Samples with the same time make a frame, whose id is that time in milliseconds."""
-    parts, latest = [], dict.fromkeys(_MINUTES_BEFORE, -1)
+    parts, latest, dropped = [], dict.fromkeys(_MINUTES_BEFORE, -1), Counter[str]()
     for ball_path, people_path in _minutes(files):
         ball, people = read_json(ball_path), read_json(people_path)
         with naming(ball_path):
             period, minute = (ball["sequences"][key] for key in ("segment", "match-minute"))
             if period not in _MINUTES_BEFORE:  # the warm-up
+                times = np.union1d(_ball_samples(ball)[0], _people_samples(people)[1][:, 1])
+                dropped["frame_outside_periods"] += len(times)
                 continue
             # Added time must not fall on the minute before it, whatever number it carries.
             latest[period] = max(minute - 1 - _MINUTES_BEFORE[period], latest[period] + 1)
             ball_times, ball_spots, play = _ball_samples(ball)
+            dropped["duplicate"] += len(ball["samples"]["ball"]) - len(ball_times)
         with naming(people_path):
             if people["sequences"] != ball["sequences"]:
                 raise InputError(f"it is not of the same minute as {ball_path.name}")
@@ -107,12 +111,12 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
         parts.append(feeds.frames_table(info, frames, [*members, BALL], sightings))
     if not parts:
         raise InputError("it holds no minute of any period")
-    return RawMatch(pd.concat(parts, ignore_index=True))
+    return RawMatch(pd.concat(parts, ignore_index=True), dropped=dropped)
 
 
 def _ball_samples(feed: dict[str, Any]) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
     """Times, (n, 3) positions, and the state of play by time."""
-    samples = {sample["time"]: sample for sample in feed["samples"]["ball"]}
+    samples = {sample["time"]: sample for sample in reversed(feed["samples"]["ball"])}
     holders = [(sample.get("possession") or {}).get("teamId") for sample in samples.values()]
     play = {
         "ball_state": [_BALL_STATES.get(sample.get("play")) for sample in samples.values()],

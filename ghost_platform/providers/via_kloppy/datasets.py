@@ -1,6 +1,8 @@
 """A kloppy `TrackingDataset` as a match: its objects become columns, in metres from a corner."""
 
 from array import array
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC
 from typing import Any
 
@@ -26,6 +28,7 @@ from ghost_platform.tracking.ids import normalise_id
 from ghost_platform.tracking.match import Match, MatchInfo
 
 _CROSSBAR_M = 2.44
+_SNAPPED_M = 0.1
 
 
 def match_from_dataset(dataset: Any) -> Match:
@@ -36,10 +39,52 @@ def match_from_dataset(dataset: Any) -> Match:
     info = dataset_info(dataset, default_id="kloppy")
     if isinstance(dataset, EventDataset):
         return raw_event_match(dataset, info).build(info)
-    notes = []
+    raw = raw_tracking_match([dataset], info, {})
     if dataset.metadata.provider == Provider.SKILLCORNER:
-        notes.append("kloppy drops SkillCorner's is_detected flag; load the files to keep it")
-    return RawMatch(dataset_frames(dataset, info), notes=notes).build(info)
+        raw = replace(raw, notes=["kloppy drops SkillCorner's is_detected flag; load the files to keep it"])
+    elif dataset.metadata.provider == Provider.PFF:
+        raw = _without_gradients_faults(raw)
+    return raw.build(info)
+
+
+def raw_tracking_match(
+    datasets: Sequence[TrackingDataset], info: MatchInfo, dropped: Mapping[str, int]
+) -> RawMatch:
+    """Consecutive parts of one match as one table. `dropped` is what has been left out of them."""
+    periods = [[frame.period for frame in dataset.records] for dataset in datasets]
+    parts = [
+        _dataset_frames(dataset, info) for dataset, own in zip(datasets, periods, strict=True) if any(own)
+    ]
+    if not parts:
+        raise InputError("it holds no frame of any period that the metadata lists")
+    outside = sum(period is None for own in periods for period in own)
+    return RawMatch(
+        pd.concat(parts, ignore_index=True), dropped={**dropped, "frame_outside_periods": outside}
+    )
+
+
+def _without_gradients_faults(raw: RawMatch) -> RawMatch:
+    """kloppy reads the smoothed ball, which runs straight to its next carrier, even if he is a keeper."""
+    frames = raw.frames
+    if (frames["period_id"] > 2).any():
+        raise InputError(
+            "kloppy turns Gradient's extra time off the pitch, and keeps lists that hold the wrong team; "
+            "load the match from its files"
+        )
+    keys = ["period_id", "frame_id"]
+    balls = frames[frames["is_ball"]].reset_index()
+    both = frames[~frames["is_ball"]].merge(
+        balls[[*keys, "x", "y", "index"]], on=keys, suffixes=("", "_ball")
+    )
+    carriers = both[np.hypot(both["x"] - both["x_ball"], both["y"] - both["y_ball"]) < _SNAPPED_M]
+    is_keeper = (
+        carriers.groupby("index")["is_goalkeeper"].max().astype(float).fillna(0).reindex(balls["index"])
+    )
+    telling = is_keeper.index[is_keeper.isna() & (is_keeper.bfill() == 1)]
+    note = "kloppy reads Gradient's smoothed ball, metres from the measured one; load the files to have that"
+    return RawMatch(
+        frames.drop(index=telling), dropped={**raw.dropped, "ball_astray": len(telling)}, notes=[note]
+    )
 
 
 def dataset_info(dataset: Dataset, default_id: str = "") -> MatchInfo:
@@ -61,7 +106,7 @@ def dataset_info(dataset: Dataset, default_id: str = "") -> MatchInfo:
     )
 
 
-def dataset_frames(dataset: TrackingDataset, info: MatchInfo) -> pd.DataFrame:
+def _dataset_frames(dataset: TrackingDataset, info: MatchInfo) -> pd.DataFrame:
     """The raw frames table of a dataset in any of kloppy's coordinate systems and orientations."""
     if dataset.metadata.orientation in (Orientation.BALL_OWNING_TEAM, Orientation.ACTION_EXECUTING_TEAM):
         dataset = dataset.transform(to_orientation=Orientation.STATIC_HOME_AWAY)

@@ -39,15 +39,13 @@ def _frame_360(event: Any) -> dict[str, Any]:
     ball = frame.ball_coordinates
     is_turned = dist((grid.LENGTH - ball.x, grid.WIDTH - ball.y), (x, y)) < dist((ball.x, ball.y), (x, y))
     sign = -1 if is_turned else 1
-    entries = [
-        {
-            "teammate": player.team == event.team,
-            "actor": player == event.player,
-            # kloppy names the keepers and the actor, and marks everyone else as no keeper.
-            "keeper": player != event.player and player.attributes.get("goalkeeper", True),
-            "location": [x + sign * (point.x - ball.x), y + sign * (point.y - ball.y)],
-        }
-        for player, point in frame.players_coordinates.items()
-        if player is not None
-    ]
+    entries = []
+    for player, point in frame.players_coordinates.items():
+        place = [x + sign * (point.x - ball.x), y + sign * (point.y - ball.y)]
+        # kloppy marks who is no keeper. It has None for a keeper whom it cannot name.
+        is_keeper = player is None or (player != event.player and player.attributes.get("goalkeeper", True))
+        teammate = place[0] < grid.LENGTH / 2 if player is None else player.team == event.team
+        entries.append(
+            {"teammate": teammate, "actor": player == event.player, "keeper": is_keeper, "location": place}
+        )
     return {"event_uuid": event.raw_event["id"], "freeze_frame": entries}

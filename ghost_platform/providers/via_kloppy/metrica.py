@@ -1,10 +1,13 @@
 """Metrica Sports, through kloppy: a CSV a team, or EPTS with its metadata; both in shares of the pitch.
 
-Events (CSV or JSON) are read here, since kloppy reads only the JSON and only beside EPTS.
+Events (CSV or JSON) are read here, since kloppy reads only the JSON and only beside EPTS. kloppy is
+imported inside functions, because every reader is imported on each load.
 """
 
 import io
 import re
+import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -14,14 +17,14 @@ import pandas as pd
 
 from ghost_platform.errors import InputError
 from ghost_platform.providers.csv_tables import read_csv_table
-from ghost_platform.providers.files import naming, read_json, read_xml
+from ghost_platform.providers.files import naming, numbered_lines, read_json, read_xml
 from ghost_platform.providers.match_json import parse_kickoff
 from ghost_platform.providers.native import feeds
 from ghost_platform.providers.reader import Files, RawMatch, Reader
-from ghost_platform.providers.via_kloppy import files as kloppy_files
 from ghost_platform.tracking.match import MatchInfo
 
-_EPTS_LINE = rb"\d+:[-+\d.,;NaEe]*:[-+\d.NaEe]*,[-+\d.,;:NaEe]*"
+_ENDLESS = 10**9
+_EPTS_LINE = r"\d+:[-+\d.,;NaEe]*:[-+\d.NaEe]*,[-+\d.,;:NaEe]*"
 _RESTARTS = {
     "GOAL KICK": "goal_kick",
     "CORNER KICK": "corner",
@@ -51,23 +54,55 @@ def _is_csv(files: Files) -> bool:
     return ".csv" in files["tracking"][0].name.lower()
 
 
-def _load_epts(files: Files, tracking: Any) -> Any:
+def _load(name: str, *documents: bytes) -> Any:
+    """Call kloppy without its warnings, which are about an orientation that we settle ourselves."""
     from kloppy import metrica
 
-    metadata = kloppy_files.document(files["metadata"][0])
-    return kloppy_files.quietly(metrica.load_tracking_epts, metadata, tracking, coordinates="metrica")
+    with warnings.catch_warnings(action="ignore"):
+        return getattr(metrica, name)(*map(io.BytesIO, documents), coordinates="metrica")
 
 
-def _load_csv(files: Files) -> Any:
-    from kloppy import metrica
+def _lines(path: Path, shape: str) -> list[str]:
+    """kloppy passes over some damage in silence, so each line must fit `shape`."""
+    lines, fits = [], re.compile(shape).fullmatch
+    with naming(path):
+        for number, line in numbered_lines(path):
+            if not fits(line):
+                raise InputError(f"line {number} is cut short or damaged")
+            lines.append(line)
+    return lines
 
-    def checked(path: Path) -> Any:
-        ((_, teams),) = islice(kloppy_files.numbered_lines(path, rb".*"), 1)
-        shape = rb"(,|Period).*|([-+\d.NaEe]+,){%d}[-+\d.NaEe]+" % teams.count(b",")
-        return kloppy_files.joined(kloppy_files.numbered_lines(path, shape))
 
-    sides = sorted(map(checked, files["tracking"]), key=lambda side: b",Home," not in side.getvalue()[:99])
-    return kloppy_files.quietly(metrica.load_tracking_csv, *sides, coordinates="metrica")
+def _load_epts(metadata: Path, lines: list[str]) -> tuple[list[Any], dict[str, int]]:
+    """A dataset for each format block that is used. Given several, kloppy loses lines between them."""
+    from lxml import etree
+
+    root = read_xml(metadata)
+    blocks, datasets = list(root.iter("DataFormatSpecification")), list[Any]()
+    holder, left = blocks[0].getparent(), [(int(line.partition(":")[0]), line) for line in lines]
+    for block in blocks:
+        first, last = int(block.get("startFrame", 0)), int(block.get("endFrame", _ENDLESS))
+        own = [line for number, line in left if first <= number <= last]
+        left = [(number, line) for number, line in left if not first <= number <= last]
+        if own or (block is blocks[-1] and not datasets):
+            holder[:] = [block]
+            block.attrib.update({"startFrame": "0", "endFrame": str(_ENDLESS)})
+            datasets.append(_load("load_tracking_epts", etree.tostring(root), "\n".join(own).encode()))
+    return datasets, {"frame_without_format": len(left)}
+
+
+def _load_csv(paths: Sequence[Path]) -> tuple[list[Any], dict[str, int]]:
+    sides = []
+    for path in paths:
+        ((_, teams),) = islice(numbered_lines(path), 1)
+        sides.append(_lines(path, rf"(,|Period).*|([-+\d.NaEe]+,){{{teams.count(',')}}}[-+\d.NaEe]+"))
+    home, away = sorted(sides, key=lambda lines: ",Home," not in lines[0])
+    if len(home) != len(away):
+        raise InputError(f"the home team's file has {len(home):,} lines and the away team's {len(away):,}")
+    dataset = _load("load_tracking_csv", *("\n".join(lines).encode() for lines in (home, away)))
+    players = sum(len(team.players) for team in dataset.metadata.teams)
+    # kloppy leaves out a player whose position is NaN.
+    return [dataset], {"no_position": sum(players - len(frame.players_data) for frame in dataset)}
 
 
 def read_info(files: Files) -> MatchInfo:
@@ -78,18 +113,21 @@ def read_info(files: Files) -> MatchInfo:
         return MatchInfo("", home_team_id="home", away_team_id="away", team_names=names)
     if "metadata" not in files:
         raise InputError("this Metrica EPTS match needs its metadata XML beside it")
+    from ghost_platform.providers.via_kloppy.datasets import dataset_info
+
     start = read_xml(files["metadata"][0]).findtext("Metadata/Sessions/Session/Start")
-    dataset = _load_epts(files, io.BytesIO())
-    return kloppy_files.info_of(dataset, kickoff=parse_kickoff(start) if start else None)
+    (dataset,), _ = _load_epts(files["metadata"][0], [])
+    return replace(dataset_info(dataset), kickoff=parse_kickoff(start) if start else None)
 
 
 def read(files: Files, info: MatchInfo) -> RawMatch:
+    from ghost_platform.providers.via_kloppy.datasets import raw_tracking_match
+
     if _is_csv(files):
-        dataset = _load_csv(files)
+        datasets, dropped = _load_csv(files["tracking"])
     else:
-        lines = kloppy_files.numbered_lines(files["tracking"][0], _EPTS_LINE)
-        dataset = _load_epts(files, kloppy_files.joined(lines))
-    raw = kloppy_files.raw_match([dataset], info)
+        datasets, dropped = _load_epts(files["metadata"][0], _lines(files["tracking"][0], _EPTS_LINE))
+    raw, dataset = raw_tracking_match(datasets, info, dropped), datasets[0]
     if "events" not in files:
         return raw
     starts = {period.id: period.start_timestamp.total_seconds() for period in dataset.metadata.periods}
