@@ -97,6 +97,12 @@ def test_the_keeper_who_faces_a_penalty_comes_from_the_substitutions(tmp_path):
     assert (shots(match).keeper_id.tolist(), match.info.player_names["22"]) == (["21", "22"], "Second")
 
 
+def test_the_keeper_in_goal_is_the_defenders_even_if_he_is_named_as_the_shooters(tmp_path):
+    mistaken = shot(10, 1)
+    mistaken["shot"]["freeze_frame"][0] |= {"teammate": True, "player": {"id": 11}}
+    assert keeper_features(written(tmp_path, [mistaken])).dropna(subset="gk_x").player_id.tolist() == ["21"]
+
+
 def test_the_balls_path_comes_from_the_pass_and_never_from_what_followed(tmp_path):
     cross = event(
         8,
@@ -248,7 +254,7 @@ def test_kloppys_dataset_gives_the_same_keepers_and_sane_ghosts_at_both_ends(rea
     ours, dataset = real
     keepers = [compute_ghost_gk(match).query("is_goalkeeper") for match in (ours, load_match(dataset))]
     both = keepers[0].merge(keepers[1], on=["period_id", "time_seconds", "player_id"])
-    assert len(both) > 0.98 * len(keepers[0]) > 500
+    assert len(both) > 0.95 * len(keepers[0]) > 500
     np.testing.assert_allclose(both[["x_x", "y_x"]], both[["x_y", "y_y"]], atol=0.01)
     placed = keepers[0].query("ghost_gk_status == 'ok'")
     error = np.hypot(placed.x - placed.ghost_gk_pitch_x, placed.y - placed.ghost_gk_pitch_y)

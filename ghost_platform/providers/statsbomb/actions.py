@@ -12,6 +12,7 @@ from ghost_platform.providers.statsbomb.grid import half_cell
 from ghost_platform.tracking.ids import normalise_id
 
 KEEPER = "Goalkeeper"
+_AREA_X = 102
 _SENT_OFF = ("Red Card", "Second Yellow")
 # Their location is a player's, who need not have the ball.
 _OFF_THE_BALL = ("Pressure", "Goal Keeper", "Own Goal For", "Offside", "Error")
@@ -119,7 +120,7 @@ def _keeper_changes(
     elif is_keeper and action.kind != "Bad Behaviour":
         yield action.team, action.player
     for entry in named_players(action):
-        if name_in(entry, "position") == KEEPER:
+        if name_in(entry, "position") == KEEPER and mistaken_keeper(action) is None:
             team = action.team if entry.get("teammate", True) else opponent(action.team, teams)
             yield team, required_id(entry["player"]["id"])
 
@@ -127,6 +128,15 @@ def _keeper_changes(
 def named_players(action: Action) -> Sequence[Mapping[str, Any]]:
     """The entries of a shot's freeze frame, or of a formation."""
     return action.details.get("freeze_frame") or (action.raw.get("tactics") or {}).get("lineup") or ()
+
+
+def mistaken_keeper(shot: Action) -> int | None:
+    """The place in a freeze frame of a lone keeper who guards the goal, yet is named as the shooter's own."""
+    entries = shot.details.get("freeze_frame") or ()
+    keepers = [place for place, entry in enumerate(entries) if name_in(entry, "position") == KEEPER]
+    if len(keepers) == 1 and entries[keepers[0]]["teammate"] and entries[keepers[0]]["location"][0] > _AREA_X:
+        return keepers[0]
+    return None
 
 
 def opponent(team: str, teams: Sequence[str]) -> str:

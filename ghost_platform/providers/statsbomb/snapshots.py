@@ -10,13 +10,21 @@ import pandas as pd
 
 from ghost_platform.errors import InputError
 from ghost_platform.providers.statsbomb import grid
-from ghost_platform.providers.statsbomb.actions import KEEPER, Action, name_in, named_players, opponent
+from ghost_platform.providers.statsbomb.actions import (
+    KEEPER,
+    Action,
+    mistaken_keeper,
+    name_in,
+    named_players,
+    opponent,
+)
 from ghost_platform.providers.statsbomb.ball_path import BallPath
 from ghost_platform.tracking.ids import normalise_id
 from ghost_platform.tracking.match import MatchInfo
 
 PATH_HZ = 2
 PATH_SECONDS = 15
+_FARTHEST_ACTOR = 15.0
 
 
 class Figure(NamedTuple):
@@ -61,7 +69,7 @@ def take_snapshots(
         entries = frames[action.raw["id"]]
         if (action.period, action.time) in taken:
             dropped["duplicate_frame"] += action.kind != "Shot" or bool(named_players(action))
-        elif not entries or _faces_the_other_way(action, entries):
+        elif not entries or _is_of_another_event(action, entries):
             dropped["frame_without_event"] += 1
         else:
             taken.add((action.period, action.time))
@@ -80,6 +88,9 @@ def _shot_figures(shot: Action, teams: Sequence[str]) -> list[Figure]:
         )
         for entry in named_players(shot)
     ]
+    if (mistaken := mistaken_keeper(shot)) is not None:
+        defending = opponent(shot.team, teams)
+        figures[mistaken] = figures[mistaken]._replace(player=shot.keepers.get(defending), team=defending)
     return _with_actor(shot, figures)
 
 
@@ -101,13 +112,10 @@ def _figures_360(
         yield Figure(keeper if is_keeper else player, team, is_keeper, *action.centred(entry["location"]))
 
 
-def _faces_the_other_way(action: Action, entries: Sequence[Mapping[str, Any]]) -> bool:
-    """Whether this is the frame of the event's opposite number, such as the other side of a duel."""
+def _is_of_another_event(action: Action, entries: Sequence[Mapping[str, Any]]) -> bool:
+    """A frame can be of another moment, or of the other side of a duel, which faces the other way."""
     actor = next((entry["location"][:2] for entry in entries if entry.get("actor")), None)
-    if actor is None or not action.raw.get("location"):
-        return False
-    x, y = action.start
-    return dist(actor, (grid.LENGTH - x, grid.WIDTH - y)) < dist(actor, (x, y)) / 3
+    return bool(actor and action.raw.get("location") and dist(actor, action.start) > _FARTHEST_ACTOR)
 
 
 def frames_table(

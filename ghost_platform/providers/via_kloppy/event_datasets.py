@@ -42,7 +42,7 @@ def _frame_360(event: Any) -> dict[str, Any]:
     entries = []
     for player, point in frame.players_coordinates.items():
         place = [x + sign * (point.x - ball.x), y + sign * (point.y - ball.y)]
-        # kloppy marks who is no keeper. It has None for a keeper whom it cannot name.
+        # kloppy marks who is no keeper, and has None for a keeper whom it cannot name.
         is_keeper = player is None or (player != event.player and player.attributes.get("goalkeeper", True))
         teammate = place[0] < grid.LENGTH / 2 if player is None else player.team == event.team
         entries.append(
