@@ -62,7 +62,7 @@ def match_report(
         if is_clips:
             write_video_clips(draft, findings, starts)
         else:
-            write_match_report(draft, findings, match, model)
+            write_match_report(draft, findings, match, model, goal)
     return Path(out).expanduser()
 
 

@@ -66,7 +66,8 @@ def fit_habits(
         weight: A row's share in its match's mean.
         prior: Components from other data. They decide what these rows cannot, as with a single match.
         matches_ahead: The interval is for his mean over so many further matches; by default, for the habit.
-        drift: How far a habit may move by then, in standard deviations between players.
+        drift: How far a habit may move by then, in standard deviations between players. It never moves
+            more than his days are seen to differ.
     """
     days = _Days.of(rows, value, player, match, league, weight)
     if days is None:
@@ -86,7 +87,7 @@ def fit_habits(
     habit, variance, matches = effects[:count], variance[:count], np.bincount(days.player)
     between, of_match, of_day = (sizes**2).mean(axis=0)
     one_more = of_match + of_day + noise**2 * matches / np.bincount(days.player, days.rows)
-    ahead = one_more / matches_ahead + drift**2 * between
+    ahead = one_more / matches_ahead + min(drift**2 * between, of_day)
     margin = z * np.sqrt(variance + ahead)
     settled = np.maximum(habit**2 / z**2 - ahead, between / (2 * z) ** 2)
     weights = np.bincount(days.player, days.weight)

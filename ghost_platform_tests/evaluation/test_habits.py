@@ -97,3 +97,11 @@ def test_rows_that_say_nothing_give_no_habit():
     alone = fit_habits(rows[rows["player_id"] == 0], "value", prior=KNOWN).players
     assert alone["habit"].item() == pytest.approx(0, abs=1e-9)
     assert alone["high"].item() > 1.6 * SIZES["player"]
+
+
+@pytest.mark.parametrize(("day", "widening"), [(0.5, 0.4), (0.01, 0)])
+def test_a_habit_drifts_no_more_than_days_differ(day, widening):
+    rows, _ = season(40, 30, player=1, day=day, noise=0.1)
+    fixed, drifting = (fit_habits(rows, "value", drift=drift) for drift in (0, 0.4))
+    added = (drifting.players.eval("high - low") ** 2 - fixed.players.eval("high - low") ** 2) ** 0.5 / 3.29
+    assert added.mean() == pytest.approx(widening * fixed.components["player"], abs=0.03)

@@ -170,6 +170,8 @@ def test_on_a_phone_the_controls_and_who_had_the_ball_are_on_screen(page, match_
     watch(page, EPISODE)
     for part in ("#play", "#step-on", "#clock", "#readout", "#wide-view", "#close-up", "#close"):
         assert page.is_on_screen(part), part
+    page.run("setPlaying(true)")
+    assert page.find("#play").rect["height"] <= page.find("#step-on").rect["height"] + 1
 
 
 @pytest.mark.parametrize("name", ["match_page", "league_page", "nfl_page"])

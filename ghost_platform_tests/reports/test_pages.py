@@ -6,7 +6,6 @@ import json
 import re
 from dataclasses import replace
 from html import unescape
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +16,7 @@ from ghost_platform import keeper_features, match_report, score_match, unusual_e
 from ghost_platform.reports.footage import region_runs
 from ghost_platform.reports.goalkeeper import verdicts
 from ghost_platform.reports.goalkeeper.moments import moments
-from ghost_platform.reports.goalkeeper.trust import ghost_origin
+from ghost_platform.reports.goalkeeper.trust import model_origins
 from ghost_platform.reports.page import side, signed
 
 
@@ -84,12 +83,13 @@ def test_a_page_names_the_model_s_leagues_and_says_when_the_feed_is_new(match, l
         "simulated": False,
     }
     known, new = (
-        ghost_origin(SimpleNamespace(metadata=metadata), replace(match.info, feed=feed))
+        model_origins([replace(match.info, feed=feed)], metadata, metadata)
         for feed in ("optical", "broadcast")
     )
     assert "A, B and C" in known["origin"]
     assert known["model_notices"] == []
     assert "(broadcast) is new to the ghost" in new["model_notices"][0]
+    assert "new to the goal model" in new["model_notices"][1]
     assert "learned from this page's 12 matches of Cup and " in words(league_page)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from ghost_platform.goalkeeper.grading.tables import EPISODES, GRADES, SUMMARIES
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.recipe import GHOST
+from ghost_platform.goalkeeper.shots.model import GoalModel
 from ghost_platform.goalkeeper.shots.tables import SHOT_SUMMARIES, SHOTS
 from ghost_platform.orchestration.factory.pipeline import Site
 from ghost_platform.orchestration.factory.products import Page
@@ -43,6 +44,7 @@ def _write(site: Site, out: Path) -> None:
         load_match=lambda match: stored_match(warehouse, match),
         load_model=lambda match, period: study.fold_model(folds[match, period]),
         with_visibility=[match for match, stamp in matches.items() if stamp.notes.has_visibility],
+        goal=GoalModel.load(site.settings.goal_model) if site.settings.goal_model else None,
     )
 
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # The colours and shapes of the replay, which stay apart without colour vision.
 INK, GHOST, KEEPER, TEAM_MATE, TURF, LINES = "#17222b", "#0b69a8", "#f0a202", "#93a1ab", "#f1f5f0", "#b0bfb2"
 SAFEST = "#00875a"
-NARROWEST_VIEW_M = 45.0
+NARROWEST_VIEW_M, SHOT_MARGIN_M = 45.0, 9.0
 
 
 def draw_frame(
@@ -33,6 +33,8 @@ def draw_frame(
     far = match.ends.set_index(["period_id", "team_id"])["defends_far_goal"][row["period_id"], row["team_id"]]
     if ax is None or (place := pitch_placing(ax, length, width)) is None:
         ax, place = _new_pitch(ax, length, width, row["ball_x"])
+        if shot is not None:
+            _zoom(ax, place, row)
     x, y = place(*turn(objects["x"], objects["y"], far, length, width))
 
     density = ghost[0]
@@ -91,6 +93,12 @@ def _new_pitch(ax: "Axes | None", length: float, width: float, ball_x: float) ->
         pitch.draw(ax)
     # mplsoccer measures from the touchline.
     return ax, lambda x, y: (np.asarray(x), np.asarray(y) + width / 2 - GOAL_Y_M)
+
+
+def _zoom(ax: "Axes", place: Placing, row: pd.Series) -> None:
+    """To the goal, the keeper and the ball."""
+    x, y = place([0, row["gk_x"], row["ball_x"]], [GOAL_Y_M, row["gk_y"], row["ball_y"]])
+    ax.set(xlim=(-3, x.max() + SHOT_MARGIN_M), ylim=(y.min() - SHOT_MARGIN_M, y.max() + SHOT_MARGIN_M))
 
 
 def _add_shot(ax: "Axes", place: Placing, shot: pd.Series) -> None:

@@ -49,7 +49,11 @@ def keeper_pages(findings: Findings) -> dict[str, Any]:
         "players": [keepers[player] for player in _order(findings, list(keepers))],
         "is_season": is_season,
         "leagues": wording.league_names(findings.infos.values()),
-        "axis_m": {name: _axis(rows, "offset_m") for name, rows in findings.summaries.groupby("situation")},
+        "axis_m": {
+            (situation, name): _axis(rows, name)
+            for situation, rows in findings.summaries.groupby("situation")
+            for name in OFFSETS
+        },
         "axis_goals": {
             name: _axis(findings.shot_summaries, name) for name in ("positioning", "shot_stopping")
         },

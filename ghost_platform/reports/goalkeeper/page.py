@@ -11,6 +11,7 @@ from ghost_platform.goalkeeper.grading.situations import DEFENDING
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.rows.features import add_features
 from ghost_platform.goalkeeper.rows.samples import keeper_samples
+from ghost_platform.goalkeeper.shots.model import GoalModel
 from ghost_platform.reports.footage import pack
 from ghost_platform.reports.goalkeeper import trust
 from ghost_platform.reports.goalkeeper.cards import card_galleries, clip_of, frames_of, still_scenes
@@ -27,7 +28,9 @@ MOST_SHOTS, MOST_CLIPS = 15_000, 120
 LONGEST_CLIP_S = 25.0
 
 
-def write_match_report(out: Path, findings: Findings, match: Match, model: KeeperModel) -> Path:
+def write_match_report(
+    out: Path, findings: Findings, match: Match, model: KeeperModel, goal: GoalModel | None
+) -> Path:
     """The page for one match, with all of it in the replay."""
     shown, info, reels = moments(findings), match.info, Reels()
     samples = keeper_samples(match, grid=model.grid).merge(frames_of(shown))
@@ -54,7 +57,7 @@ def write_match_report(out: Path, findings: Findings, match: Match, model: Keepe
         card_galleries(findings, shown, stills, clips) | {"periods": periods},
         reels,
         subtitle=match_name(info),
-        **trust.ghost_origin(model, info),
+        **trust.model_origins([info], model.metadata, goal.metadata if goal else None),
         **trust.page_trust(findings, [info.match_id] if has_visibility else [], match.notes),
     )
 
@@ -66,6 +69,7 @@ def write_season_report(
     load_match: Callable[[str], Match],
     load_model: Callable[[str, int], KeeperModel],
     with_visibility: Collection[str],
+    goal: GoalModel | None = None,
 ) -> Path:
     """The page for many matches. Only those with a clip in it are loaded.
 
@@ -73,6 +77,7 @@ def write_season_report(
         load_rows: Takes rows of `FRAME_KEYS`, and gives their feature rows with the models of their folds.
         load_model: Takes a game id and a period, and gives the model that graded it.
         with_visibility: The matches whose data says when a player was off camera.
+        goal: The goal model, if it was fitted on other matches.
     """
     shown, reels = moments(findings, MOST_SHOTS), Reels()
     clips: dict[Moment, dict] = {}
@@ -91,16 +96,14 @@ def write_season_report(
             clips |= {
                 m: clip_of(m, reel_of[m.team_id], end) for m, end in ends.items() if m.team_id in reel_of
             }
-    leagues = leagues_in_words(findings.infos.values())
-    matches = count(len(findings.infos), "match", "matches")
+    infos = findings.infos.values()
     return _write(
         out,
         findings,
         card_galleries(findings, shown, still_scenes(load_rows(frames_of(shown))), clips),
         reels,
-        subtitle=leagues or matches,
-        origin=f"The ghost learned from this page's {matches}{leagues and ' of '}{leagues}.",
-        model_notices=[],
+        subtitle=leagues_in_words(infos) or count(len(infos), "match", "matches"),
+        **trust.model_origins(infos, None, goal.metadata if goal else None),
         **trust.page_trust(findings, with_visibility),
     )
 

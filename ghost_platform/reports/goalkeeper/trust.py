@@ -1,18 +1,23 @@
 """What the goalkeeper page says about how far its own figures can be trusted."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from ghost_platform.goalkeeper.grading.repeatability import repeatability
 from ghost_platform.goalkeeper.grading.situations import BUILD_UP, DEFENDING, SWEEPING, situations
-from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.reports.goalkeeper.findings import Findings
-from ghost_platform.reports.goalkeeper.wording import listed, status_words
+from ghost_platform.reports.goalkeeper.wording import leagues_in_words, listed, status_words
 from ghost_platform.reports.page import count
 from ghost_platform.tracking.match import MatchInfo
 
+Metadata = Mapping[str, Any]
+
+_ON_A_NEW_FEED = {
+    "ghost": "Its regions are wider to allow for that, and what both keepers share may be the data's doing.",
+    "goal model": "Read its chances as rough.",
+}
 _MEASURES = {
     "Depth when defending": (DEFENDING, "depth_offset_m"),
     "Sideways when defending": (DEFENDING, "near_post_offset_m"),
@@ -21,21 +26,29 @@ _MEASURES = {
 }
 
 
-def ghost_origin(model: KeeperModel, info: MatchInfo) -> dict[str, Any]:
-    """Which leagues a model stands for, and what to bear in mind when it grades this match."""
-    metadata = model.metadata
-    leagues, feeds = listed(metadata.get("competitions", [])), metadata.get("feeds")
-    matches = count(len(metadata["training_matches"]), "match", "matches")
-    notices = {
-        f"This kind of data ({info.feed}) is new to the ghost. Its regions are wider to allow for that, "
-        "and whatever both keepers share may be the data's doing.": feeds and info.feed not in feeds,
-        "The ghost does not say which kinds of data it learned from, so this may be new to it.": not feeds,
-        "The ghost learned from simulated matches, so it stands for no real league.": metadata["simulated"],
-    }
-    return {
-        "origin": f"The ghost learned from {matches} of {leagues or 'leagues that it does not name'}.",
-        "model_notices": [notice for notice, applies in notices.items() if applies],
-    }
+def model_origins(
+    infos: Collection[MatchInfo], ghost: Metadata | None, goal: Metadata | None
+) -> dict[str, Any]:
+    """Which leagues the models stand for, and what to bear in mind when they judge these matches.
+
+    Each is given by its metadata. Without it, the ghost is that of the matches themselves.
+    """
+    leagues, matches = leagues_in_words(infos), count(len(infos), "match", "matches")
+    origins = [] if ghost else [f"The ghost learned from this page's {matches}{leagues and ' of '}{leagues}."]
+    notices = []
+    for name, metadata in (("ghost", ghost), ("goal model", goal)):
+        if not metadata:
+            continue
+        leagues = listed(metadata.get("competitions", [])) or "leagues that it does not name"
+        matches = count(len(metadata["training_matches"]), "match", "matches")
+        origins.append(f"The {name} learned from {matches} of {leagues}.")
+        if metadata["simulated"]:
+            notices.append(f"The {name} learned from simulated matches, so it stands for no real league.")
+        if not metadata.get("feeds"):
+            notices.append(f"The {name} does not say what kind of data it learned, so this may be new to it.")
+        elif new := sorted({info.feed for info in infos} - set(metadata["feeds"])):
+            notices.append(f"This kind of data ({listed(new)}) is new to the {name}. {_ON_A_NEW_FEED[name]}")
+    return {"origin": " ".join(origins), "model_notices": notices}
 
 
 def page_trust(
