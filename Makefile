@@ -3,13 +3,16 @@ PYTHON ?= python3
 UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test lint test-cluster test-wheel bench
+.PHONY: demo test lint test-slow test-cluster test-wheel bench
 
 demo: .venv/.synced
 	$(BIN)/ghost demo
 
 test: .venv/.synced
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-slow: .venv/.synced
+	$(BIN)/pytest -n 2 -m slow
 
 lint: .venv/.synced
 	$(BIN)/ruff check .
