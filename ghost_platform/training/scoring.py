@@ -67,7 +67,7 @@ class Scoring:
         columns = self._labels() | {
             "fold": pa.Column(str, description="The fold whose model was scored."),
             "held_out": pa.Column(str, description=f"What folds hold out: {self.week}, or a part of one."),
-            **{group: pa.Column(description="The rows that were scored.") for group in self.groups},
+            **{group: pa.Column(description=f"The {group} of the scored rows.") for group in self.groups},
             "baseline_sample": pa.Column(bool, description="Whether the baselines scored these rows too."),
         }
         what = ", ".join([*self.blocks, *self.breakdowns])

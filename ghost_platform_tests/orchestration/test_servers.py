@@ -56,6 +56,9 @@ def test_a_bad_schedule_is_refused_before_anything_starts(tmp_path, monkeypatch)
 ASSETS = """{assetNodes {assetKey {path} staleStatus
     assetMaterializations(limit: 1) {metadataEntries {... on UrlMetadataEntry {url}}}}}"""
 WEEK = '{assetNodeOrError(assetKey: {path: "%s"}) {... on AssetNode {staleStatus(partition: "2024-W32")}}}'
+CHECKS = """{assetNodeOrError(assetKey: {path: "frames"}) {... on AssetNode {assetChecksOrError
+    {... on AssetChecks {checks {name partitionStatuses {... on AssetCheckDefaultPartitionStatuses
+    {succeededPartitions}}}}}}}}"""
 LAUNCHPAD = """{runConfigSchemaOrError(selector: {pipelineName: "goalkeeper_training",
     repositoryName: "__repository__", repositoryLocationName: "ghost_platform.definitions"})
     {... on RunConfigSchema {rootDefaultYaml}}}"""
@@ -92,6 +95,7 @@ def test_the_real_daemon_takes_a_match_to_a_decision_and_the_ui_follows(copied, 
         run(data, warehouse, "--credit", "Our provider")
         wait_for(lambda: "credit: Our provider" in str(ask(LAUNCHPAD)), 120, "current settings")
         assert [name for name, node in nodes().items() if node["staleStatus"] == "STALE"] == []
+        assert "2024-W34" in str(ask(CHECKS))
         assert all("FRESH" in str(ask(WEEK % asset)) for asset in ("frames", "keeper_features"))
     assert registry.find("ghost-gk-full", 2).training_weeks == ("2024-W32", "2024-W33", "2024-W34")
     assert query(warehouse, "select match_week from champion_drift") == [("2024-W34",)]

@@ -46,7 +46,7 @@ def verdict(check: str, problems: Sequence[str], only_warns: bool = False) -> di
         "check_name": check,
         "passed": not problems,
         "severity": dg.AssetCheckSeverity.WARN if only_warns else dg.AssetCheckSeverity.ERROR,
-        "description": _cell(problems[0]) if problems else None,
+        "description": problems[0] if problems else None,
         "metadata": {f"problem {number}": text for number, text in enumerate(problems, start=1)},
     }
 

@@ -6,6 +6,9 @@ from functools import lru_cache
 from typing import Any
 
 import dagster as dg
+from dagster._core.definitions.asset_checks.asset_check_evaluation import (
+    AssetCheckEvaluationTargetMaterializationData as Target,
+)
 
 from ghost_platform.orchestration.factory import display, weeks
 from ghost_platform.orchestration.factory.pipeline import Intake, Pipeline, Site
@@ -100,8 +103,8 @@ def weekly_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
         with at_site(context, pipeline) as site:
             return [weeks.build_week(site, look(context, site), week) for week in keys]
 
-    def events(site: Site, intake: Intake, report: Report) -> Iterator[Any]:
-        week, versions = report.week, {folder: FOLDER_VERSION}
+    def log_week(context: dg.OpExecutionContext, site: Site, report: Report) -> None:
+        week, intake, versions = report.week, look(context, site), {folder: FOLDER_VERSION}
         for asset, (table, code) in tables.items():
             parts, parent = weeks.parts_in(site, intake, table, week), parents[asset]
             versions[asset] = digest([stamp.key for stamp in parts])
@@ -115,7 +118,7 @@ def weekly_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
                 f"dagster/input_event_pointer/{parent}": "NULL",
             }
             if not report.failures:
-                yield dg.AssetMaterialization(asset, metadata=shown, partition=week, tags=tags)
+                context.log_event(dg.AssetMaterialization(asset, metadata=shown, partition=week, tags=tags))
             for check in checks.get(asset, ()):
                 is_drift = asset in drifts
                 found = (
@@ -123,8 +126,7 @@ def weekly_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
                     if is_drift
                     else report.failures.get(check, [])
                 )
-                verdict = display.verdict(check, found, only_warns=is_drift)
-                yield dg.AssetCheckEvaluation(dg.AssetKey(asset), partition=week, **verdict)
+                _log_check(context, dg.AssetKey(asset), week, display.verdict(check, found, is_drift))
 
     outs = dict.fromkeys(tables, optional) | {"failures": dg.Out(str)}
 
@@ -134,8 +136,7 @@ def weekly_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
         with at_site(context, pipeline) as site:
             refresh_catalog(site.warehouse)
             for report in reports:
-                for event in events(site, look(context, site), report):
-                    context.log_event(event)
+                log_week(context, site, report)
                 report.keep(site)
         failures = (failure for report in reports for found in report.failures.values() for failure in found)
         yield dg.Output("\n".join(failures), "failures")
@@ -170,3 +171,18 @@ def weekly_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
         metadata_by_output_name={asset: display.columns(table) for asset, (table, _) in tables.items()},
         code_versions_by_output_name={asset: code for asset, (_, code) in tables.items()},
     )
+
+
+def _log_check(
+    context: dg.OpExecutionContext, asset: dg.AssetKey, week: str, verdict: dict[str, Any]
+) -> None:
+    # The UI shows a check as missing unless it names the week's latest materialization.
+    latest = context.instance.fetch_materializations(dg.AssetRecordsFilter(asset, asset_partitions=[week]), 1)
+    target = next(
+        (Target(storage_id=r.storage_id, run_id=r.run_id, timestamp=r.timestamp) for r in latest.records),
+        None,
+    )
+    evaluation: Any = dg.AssetCheckEvaluation(
+        asset, partition=week, target_materialization_data=target, **verdict
+    )
+    context.log_event(evaluation)
