@@ -13,7 +13,7 @@ from ghost_platform.orchestration.soccer import stored
 from ghost_platform.providers.discovery import find_matches
 from ghost_platform.providers.source import MatchSource
 from ghost_platform.storage.code import code_version
-from ghost_platform.storage.keys import content_key, digest, listing_key
+from ghost_platform.storage.keys import digest, listing_key
 from ghost_platform.storage.warehouse import Warehouse
 
 
@@ -124,5 +124,5 @@ def _identify(source: MatchSource) -> Identity:
     # Facts can come from a file's name or from a list of matches, so the bytes alone are not the match.
     facts = info.match_id, str(info.kickoff), info.competition, info.season, info.round, dict(info.team_names)
     return Identity(
-        info.match_id, source.read_week(), info.simulated, digest(content_key(source.files), facts)
+        info.match_id, source.read_week(), info.simulated, digest(digest(source.fingerprints()), facts)
     )
