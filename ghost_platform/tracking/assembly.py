@@ -76,7 +76,7 @@ def build_match(
     check_heights(review)
     far = _review_snapshots(review, declared_ends) if info.snapshots else _review_tracking(review)
     starts, ends = rows.frame_starts(), ends_table(rows, far)
-    review.notes += note_absent_keepers(rows, len(starts) - 1) + disagreements(ends, declared_ends or {})
+    review.notes += disagreements(ends, declared_ends or {})
     fill_possession(rows, starts, far, length, width)
     check_goals(review, far, info.snapshots)
     if events is not None:
@@ -107,7 +107,7 @@ def _review_tracking(review: Review) -> np.ndarray:
         review.notes.append(f"keepers inferred from their positions: {', '.join(inferred)}")
         review.look_again()
         far, doubts = settle_ends(rows, length)
-    review.notes += doubts
+    review.notes += note_absent_keepers(rows, len(rows.frame_starts()) - 1) + doubts
     unflag_second_keepers(review, far)
     drop_swapped_frames(review, far)
     check_ball(review)

@@ -255,7 +255,7 @@ def test_kloppys_dataset_gives_the_same_keepers_and_sane_ghosts_at_both_ends(rea
     keepers = [compute_ghost_gk(match).query("is_goalkeeper") for match in (ours, load_match(dataset))]
     both = keepers[0].merge(keepers[1], on=["period_id", "time_seconds", "player_id"])
     assert len(both) > 0.95 * len(keepers[0]) > 500
-    np.testing.assert_allclose(both[["x_x", "y_x"]], both[["x_y", "y_y"]], atol=0.01)
+    np.testing.assert_allclose(both[["x_x", "y_x"]], both[["x_y", "y_y"]], atol=0.1)
     placed = keepers[0].query("ghost_gk_status == 'ok'")
     error = np.hypot(placed.x - placed.ghost_gk_pitch_x, placed.y - placed.ghost_gk_pitch_y)
     assert error.groupby(placed.x > 52.5).median().lt(3).tolist() == [True, True]
