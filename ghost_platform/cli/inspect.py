@@ -84,7 +84,7 @@ def _show(console: "Console", match: "Match") -> None:
             table.add_row("" if place else topic, row.measure, _value(row.measure, row.value), row.detail)
     console.print(table)
     for note in match.notes:
-        console.print(f"Note: {note}", style="yellow")
+        console.print("Note: " + "".join(filter(str.isprintable, note)), style="yellow")
 
 
 def _value(measure: str, value: float) -> str:

@@ -1,6 +1,8 @@
 """Events and actions on the clock of the frames, or a refusal that says how the two differ."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +12,13 @@ from ghost_platform.tracking.clock import CLOCK_AT_START_S, match_clock_periods,
 from ghost_platform.tracking.rows import MAX_PERIOD
 
 # Events are stamped by hand, and some feeds stamp a restart at the first touch after it.
-_PROBES_S = np.arange(-6.0, 4.0)
+_STOPPAGE_PROBES_S, _ACTION_PROBES_S = np.arange(-6.0, 4.0), np.arange(-2.5, 2.0, 0.5)
 _SLACK_S = 60.0
-_LEAST_EVENTS = 8
+_LEAST_GAIN, _MANY_EVENTS = 4, 12
 _MOST_EVENTS = 60
 # In real matches the ball is where it should be at over 85% of events, and by chance at about 25%.
-_FITS, _MISFITS = 0.85, 0.55
-_RATES = {60: "minutes", 1 / 1000: "milliseconds", 1 / 10: "frames", 1 / 25: "frames", 1 / 29.97: "frames"}
+_FITS, _MISFITS = 0.8, 0.45
+_RATES = {60: "minutes", 1 / 10: "frames", 1 / 25: "frames", 1 / 29.97: "frames"}
 _FRAME_RATES = (10, 12.5, 25, 29.97, 50)
 _LONGEST_MATCH_MINUTES = 130
 
@@ -87,6 +89,8 @@ def event_places(types: np.ndarray, length: float, width: float) -> np.ndarray:
 def action_places(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The same for SPADL's starting points, whichever way they face."""
     along, across = np.abs(x - 52.5), np.abs(y - 34)
+    # One point for all of them is a filler.
+    along = along if len(np.unique(along)) > 2 else np.full(len(x), np.nan)
     return np.column_stack([along - 6, along + 6, across - 6, across + 6])
 
 
@@ -102,27 +106,49 @@ def check_clock(
     for number in np.unique(period).tolist():
         chosen = np.flatnonzero((period == number) & ~np.isnan(places[:, 0]))
         seen = ball.period == number
-        if len(chosen) < _LEAST_EVENTS or not seen.any():
+        if len(chosen) < _LEAST_GAIN or not seen.any():
             continue
         chosen = chosen[:: len(chosen) // _MOST_EVENTS + 1]
-        track = ball.time[seen], np.abs(ball.x[seen] - ball.length / 2), np.abs(ball.y[seen] - ball.width / 2)
-        share, count = _fit(time[chosen], places[chosen], *track)
-        if count < _LEAST_EVENTS or share >= _MISFITS:
-            continue
-        trials = (
-            (*_fit(times, places[chosen], *track), cause)
-            for cause, times in _clocks(time[chosen], track[0][-1])
+        fit = partial(
+            _fit,
+            probes=_STOPPAGE_PROBES_S if are_stoppages else _ACTION_PROBES_S,
+            places=places[chosen],
+            clock=ball.time[seen],
+            along=np.abs(ball.x[seen] - ball.length / 2),
+            across=np.abs(ball.y[seen] - ball.width / 2),
         )
-        fitting = [
-            (round(fit * n), cause) for fit, n, cause in trials if fit >= _FITS and n >= max(count / 2, 10)
-        ]
-        best = [cause for hits, cause in fitting if hits == max(fitting)[0]]
-        if best or (are_stoppages and count >= 12 and share < 0.45):
-            cause = best[len(best) // 2] if best else "they may be on another clock, or of another match"
+        hits, count = fit(time[chosen])
+        if hits >= _FITS * count:
+            continue
+        cause = _better_clock(fit, time[chosen], hits, count, ball.spans[number][1])
+        if not cause and are_stoppages and count >= _MANY_EVENTS and hits < _MISFITS * count:
+            cause = "they may be on another clock, or of another match"
+        if cause:
             raise InputError(
-                f"in period {number} the ball is where it should be at only {share:.0%} of these times: "
-                f"{cause}; time_seconds must be on the frames' clock"
+                f"in period {number} the ball is where it should be at only {hits} of {count} of these "
+                f"times: {cause}; time_seconds must be on the frames' clock"
             )
+
+
+def _better_clock(
+    fit: Callable[[np.ndarray], tuple[int, int]], times: np.ndarray, hits: int, count: int, end: float
+) -> str | None:
+    """The known fault without which clearly more of the times fit."""
+    trials = [(f"they look like {unit}", times * factor) for factor, unit in _RATES.items()]
+    trials += [
+        ("they look counted at the wrong frame rate", times * assumed / real)
+        for real, assumed in permutations(_FRAME_RATES, 2)
+    ]
+    # One of so many shifts would fit a few events by luck.
+    if count >= _MANY_EVENTS:
+        shifts = np.arange(np.median(times) - end, np.median(times), 2.0)
+        trials += [
+            (f"they look about {abs(s):.0f} s {'late' if s > 0 else 'early'}", times - s) for s in shifts
+        ]
+    least = hits + max(_LEAST_GAIN, count / 4)
+    fitting = [(n, cause) for cause, moved in trials for n, of in [fit(moved)] if n >= max(least, _FITS * of)]
+    best = [cause for n, cause in fitting if n == max(fitting)[0]]
+    return best[len(best) // 2] if best else None
 
 
 def _refuse_minutes(period: np.ndarray, time: np.ndarray, ball: BallTrack, are_stoppages: bool) -> None:
@@ -135,7 +161,7 @@ def _refuse_minutes(period: np.ndarray, time: np.ndarray, ball: BallTrack, are_s
     first, second = time[period == 1], time[period == 2]
     is_match_clock = min(len(first), len(second)) >= 2 and first.max() < 55 and second.min() >= 45
     # No match has a shot or restart every ten seconds, or an action three times a second.
-    least, rate = (_LEAST_EVENTS, 0.1) if are_stoppages else (30, 3)
+    least, rate = (8, 0.1) if are_stoppages else (30, 3)
     is_dense = len(time) >= least and len(np.unique(period)) * rate * np.ptp(time) < len(time)
     if is_match_clock or is_dense:
         raise InputError(
@@ -144,24 +170,19 @@ def _refuse_minutes(period: np.ndarray, time: np.ndarray, ball: BallTrack, are_s
 
 
 def _fit(
-    times: np.ndarray, places: np.ndarray, clock: np.ndarray, along: np.ndarray, across: np.ndarray
-) -> tuple[float, int]:
-    """The share of events with the ball in its place about then, among the count for which it is tracked."""
-    probes = times[:, None] + _PROBES_S
-    at = np.searchsorted(clock, probes).clip(max=len(clock) - 1)
-    is_seen = np.abs(clock[at] - probes) <= 0.5
+    times: np.ndarray,
+    *,
+    probes: np.ndarray,
+    places: np.ndarray,
+    clock: np.ndarray,
+    along: np.ndarray,
+    across: np.ndarray,
+) -> tuple[int, int]:
+    """At how many of the times the ball is in its place about then, and at how many it is tracked."""
+    moments = times[:, None] + probes
+    at = np.searchsorted(clock, moments).clip(max=len(clock) - 1)
+    is_seen = np.abs(clock[at] - moments) <= 0.5
     x, y, box = along[at], across[at], places.T[:, :, None]
     is_there = is_seen & (box[0] <= x) & (x <= box[1]) & (box[2] <= y) & (y <= box[3])
     tracked = is_seen.mean(axis=1) > 0.7
-    return float(is_there[tracked].any(axis=1).sum() / max(tracked.sum(), 1)), int(tracked.sum())
-
-
-def _clocks(times: np.ndarray, end: float) -> Iterator[tuple[str, np.ndarray]]:
-    """Each way in which a clock is known to differ, and the times without it."""
-    for factor, unit in _RATES.items():
-        yield f"they look like {unit}", times * factor
-    for real, assumed in ((a, b) for a in _FRAME_RATES for b in _FRAME_RATES if a != b):
-        yield "they look counted at the wrong frame rate", times * assumed / real
-    middle = np.median(times)
-    for late in np.arange(middle - end, middle, 2.0):
-        yield f"they look about {abs(late):.0f} s {'late' if late > 0 else 'early'}", times - late
+    return int(is_there[tracked].any(axis=1).sum()), int(tracked.sum())

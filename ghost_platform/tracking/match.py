@@ -1,5 +1,6 @@
 """One match in the provider-neutral form that everything downstream reads."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -37,7 +38,19 @@ class MatchInfo:
     snapshots: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "feed", self.feed or self.provider)
+        # These names group matches, so two spellings that look alike must be equal.
+        tidied = {
+            "feed": _tidy(self.feed or self.provider),
+            "competition": self.competition and _tidy(self.competition),
+            "season": self.season and _tidy(self.season),
+            "team_names": {team: _tidy(name or team) for team, name in self.team_names.items()},
+        }
+        for name, value in tidied.items():
+            object.__setattr__(self, name, value)
+
+
+def _tidy(name: object) -> str:
+    return " ".join(unicodedata.normalize("NFC", str(name)).split())
 
 
 @dataclass(frozen=True, repr=False)

@@ -15,8 +15,8 @@ _FLIGHT_S = 0.25
 _LONGEST_FLIGHT_S = 1.05
 _CONTACT_M = 3.0
 _RECEIVED_S = (0.6, 2.5)
-_LEAST_GOALWARD_MS = 4.0
-_LONGEST_SHOT_M = 45.0
+# The least speed toward the goal, in m/s, and the greatest distance from it.
+_ANY_SHOT, _PLAIN_SHOT = (4.0, 45.0), (15.0, 30.0)
 _ON_TIME_S = 0.2
 # Some feeds show the players only now and then. Their frame may precede the strike by this much.
 _STALE_S = 0.35
@@ -82,9 +82,12 @@ def _candidates(
         np.minimum.reduceat(np.where(who, reach, np.inf), starts[:-1] - starts[0])
         for who in (rows.team[part] == team, rows.player[part] == shooter)
     )
-    # If the named shooter is never at the ball, he is the wrong man, and any attacker will do.
+    least_ms, longest_m = _ANY_SHOT
     if shooter >= 0 and (own_contact <= _CONTACT_M).any():
         contact = own_contact
+    elif shooter >= 0 and np.isfinite(own_contact).mean() > 0.5:
+        # He is never at the ball, so the man or the time is wrong. Only a plain shot by another will do.
+        least_ms, longest_m = _PLAIN_SHOT
 
     seen = np.flatnonzero(np.isfinite(ball))
     if not len(seen):
@@ -106,9 +109,7 @@ def _candidates(
         - 4 * _is_received(late, contact)
         - 3 * np.minimum(np.abs(np.angle(outgoing * np.conj(to_goal))), 0.7)
     )
-    is_shot_like = (goalward >= np.maximum(_LEAST_GOALWARD_MS, arriving + 1)) & (
-        np.abs(to_goal) <= _LONGEST_SHOT_M
-    )
+    is_shot_like = (goalward >= np.maximum(least_ms, arriving + 1)) & (np.abs(to_goal) <= longest_m)
     is_touched = (contact <= _CONTACT_M) | (per_second > 1)
     possible = is_touched & (is_shot_like | (np.abs(late) <= _ON_TIME_S))
     return seen[possible], merit[possible]
