@@ -8,7 +8,7 @@ import pandas as pd
 from ghost_platform.errors import InputError
 from ghost_platform.tracking.cleaning import SHOOT_OUT_PERIOD, clean_rows
 from ghost_platform.tracking.clock import match_clock_periods, within_period
-from ghost_platform.tracking.ends import disagreements, ends_table, settle_ends, stated_ends
+from ghost_platform.tracking.ends import disagreements, ends_table, settle_ends
 from ghost_platform.tracking.event_clock import ball_track, check_clock, event_places, on_frames_clock
 from ghost_platform.tracking.events import EventsError, event_columns
 from ghost_platform.tracking.geometry import check_pitch
@@ -27,11 +27,9 @@ from ghost_platform.tracking.plausibility.pitch import check_goals
 from ghost_platform.tracking.plausibility.presence import drop_bench, drop_frozen, drop_placeholders
 from ghost_platform.tracking.plausibility.scenes import Review
 from ghost_platform.tracking.possession import fill_possession
-from ghost_platform.tracking.rows import frames_table, read_rows
+from ghost_platform.tracking.rows import MAX_PERIOD, frames_table, read_rows
 from ghost_platform.tracking.shot_details import complete_shots
 from ghost_platform.tracking.strikes import find_strikes, named_frames
-
-Ends = Mapping[tuple[int, str], bool]
 
 
 def build_match(
@@ -39,7 +37,7 @@ def build_match(
     frames: pd.DataFrame,
     events: pd.DataFrame | None = None,
     *,
-    declared_ends: Ends | None = None,
+    declared_ends: Mapping[tuple[int, str], bool] | None = None,
     dropped: Mapping[str, int] | None = None,
     notes: Iterable[str] = (),
 ) -> Match:
@@ -51,8 +49,7 @@ def build_match(
     Args:
         frames: One row per object per frame, in any order; ids of any type (categoricals are fastest).
         events: `period_id`, `time_seconds`, `type`, `team_id` and any optional columns; None if unknown.
-        declared_ends: Whether the metadata has each (period, team) defend the far goal. It is only checked,
-            except for snapshots, which are too few to settle it.
+        declared_ends: Whether the metadata has each (period, team) defend the far goal. It is only checked.
         dropped: What the reader has already left out, by reason.
         notes: What else the reader has to tell a person about this match.
 
@@ -74,7 +71,7 @@ def build_match(
     ]
 
     check_heights(review)
-    far = _review_snapshots(review, declared_ends) if info.snapshots else _review_tracking(review)
+    far = _review_snapshots(review, info.away_team_id) if info.snapshots else _review_tracking(review)
     starts, ends = rows.frame_starts(), ends_table(rows, far)
     review.notes += disagreements(ends, declared_ends or {})
     fill_possession(rows, starts, far, length, width)
@@ -116,12 +113,10 @@ def _review_tracking(review: Review) -> np.ndarray:
     return far
 
 
-def _review_snapshots(review: Review, declared_ends: Ends | None) -> np.ndarray:
-    far = (
-        stated_ends(review.rows, declared_ends)
-        if declared_ends
-        else settle_ends(review.rows, review.length)[0]
-    )
+def _review_snapshots(review: Review, away_team_id: str | None) -> np.ndarray:
+    """Event data does not say which end is whose, so its away team defends the far goal throughout."""
+    far = np.zeros((MAX_PERIOD + 1, 2), bool)
+    far[:, : len(review.rows.teams)] = [team == away_team_id for team in review.rows.teams]
     drop_misplaced_keepers(review, far)
     return far
 

@@ -33,15 +33,6 @@ def settle_ends(rows: Rows, length: float) -> tuple[np.ndarray, list[str]]:
     return far, notes
 
 
-def stated_ends(rows: Rows, declared: Mapping[tuple[int, str], bool]) -> np.ndarray:
-    """`far[period, team]`, as the reader declares it."""
-    far = np.zeros((MAX_PERIOD + 1, 2), bool)
-    for (period, team), is_far in declared.items():
-        if team in rows.teams:
-            far[period, rows.teams.index(team)] = is_far
-    return far
-
-
 def _middle(values: np.ndarray) -> float:
     """The median, which a spell at the wrong end does not move."""
     return float(np.median(values[:: len(values) // 2000 + 1])) if len(values) else 0.0

@@ -62,10 +62,9 @@ class EventsError(InputError):
     """The fault is in a match's events, not in its tracking."""
 
 
-def read_events(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """A raw events table as the canonical one, with nothing derived."""
-    events, notes = event_columns(table)
-    return events_table(events), notes
+def no_events() -> pd.DataFrame:
+    """The canonical table, empty."""
+    return events_table({name: np.zeros(0, object) for name in _DTYPES})
 
 
 def event_columns(table: pd.DataFrame, teams: Sequence[str] = ()) -> tuple[EventColumns, list[str]]:

@@ -59,6 +59,7 @@ def test_real_matches_raise_no_alarm(shared_data):
         (lambda: moved(ALL, X * 120 / 105, Y * 80 / 68), "120 x 80 grid"),
         (lambda: moved(ALL, X * 100 / 105, Y * 64 / 68), r"about 10[01] x 6[45].*pitch_length"),
         (lambda: moved(RAW.possession_team_id == "1", 105 - X, 68 - Y), "turned to face"),
+        (lambda: moved(RAW.team_id == "1", 105 - X, 68 - Y), "both keepers stand at one end"),
         (lambda: moved(BALL, 105 - X, Y), "mirrored along"),
         (lambda: moved(BALL & (RAW.period_id == 2), X, 68 - Y), "period 2 .* mirrored across"),
         (lambda: moved(BALL, X / 0.9144, Y / 0.9144), "measured in yards"),

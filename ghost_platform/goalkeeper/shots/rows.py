@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ghost_platform.goalkeeper.densities import Grid
-from ghost_platform.tracking.events import EVENT_COLUMNS, read_events
+from ghost_platform.tracking.events import no_events
 from ghost_platform.tracking.match import Match
 
 WITHOUT_SCENE = ("penalty", "no_frame")
@@ -19,7 +19,7 @@ def shot_rows(match: Match, features: pd.DataFrame) -> pd.DataFrame:
 
     `team_id` and `player_id` are the keeper's. `excluded` says why a shot cannot be learned from or graded.
     """
-    events = read_events(pd.DataFrame(columns=EVENT_COLUMNS))[0] if match.events is None else match.events
+    events = no_events() if match.events is None else match.events
     shots, info = events[events["type"] == "shot"].reset_index(drop=True), match.info
     teams = match.frames["team_id"].array.categories.tolist()
     facing = shots["team_id"].map(dict(zip(teams, teams[::-1], strict=True))).astype("str")

@@ -85,8 +85,7 @@ def raw_match(
     return RawMatch(
         frames,
         events_table(actions, shown, teams, info),
-        {(period, team): team == teams[1] for period in {a.period for a in actions} for team in teams},
-        dropped,
+        dropped=dropped,
         info=replace(
             info,
             home_team_id=teams[0],

@@ -14,7 +14,7 @@ _FAR_FROM_GOAL_M = 25.0
 _LONG_SCENES, _NEVER_NEAR_M = 300, 30.0
 _MOST_AT_WRONG_END = 0.25
 _FEWEST_TURNS = 4
-_LONGEST_UNSEEN_S = 60.0
+_LONGEST_UNSEEN_S, _LONGEST_UPFIELD_S = 60.0, 90.0
 _FEWEST_TURNCOATS = 4
 
 
@@ -105,6 +105,7 @@ def drop_swapped_frames(review: Review, far: np.ndarray) -> None:
         return
     # A keeper who has come up for a corner has the other keeper, at home, beside him.
     is_right[rows.frame_of(keepers[upfield < -length / 5])] = True
+    _refuse_one_end(rows, starts[:-1][is_wrong & is_right], starts[:-1][is_wrong | is_right])
     is_wrong &= ~is_right
     is_wrong[turncoats], is_right[turncoats] = True, False
 
@@ -130,6 +131,17 @@ def _are_by_the_goals(review: Review, keepers: np.ndarray) -> bool:
 
 def _to_nearest_goal(spots: np.ndarray, pitch: complex) -> np.ndarray:
     return np.hypot(pitch.real / 2 - np.abs(spots.real - pitch.real / 2), spots.imag - pitch.imag / 2)
+
+
+def _refuse_one_end(rows: Rows, together: np.ndarray, judged: np.ndarray) -> None:
+    """Both are given as the first rows of frames."""
+    for period in np.unique(rows.period[together]):
+        times = rows.time[together[rows.period[together] == period]]
+        if np.ptp(times) > _LONGEST_UPFIELD_S and len(times) > (rows.period[judged] == period).sum() / 4:
+            raise InputError(
+                f"both keepers stand at one end for much of period {period}; each team may have been "
+                "turned to attack the same way"
+            )
 
 
 def _refuse_turning(period: int, wrong: np.ndarray, turns: int, possession: np.ndarray) -> None:

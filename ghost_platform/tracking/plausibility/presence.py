@@ -82,10 +82,11 @@ def drop_frozen(review: Review) -> None:
     if len(scenes) <= _FROZEN_KEEPER_S:
         return
     frozen = []
-    keepers = scenes.row[scenes.is_keeper]
+    is_seen = scenes.is_keeper & (rows.visible[scenes.row] != 0)
+    keepers = scenes.row[is_seen]
     for who in np.unique(rows.player[keepers]):
         own = rows.player[keepers] == who
-        at = np.nonzero(scenes.is_keeper)[0][own]
+        at = np.nonzero(is_seen)[0][own]
         stalls = _stalls(points(rows, keepers[own]), scenes.ball[at], scenes, at, _FROZEN_KEEPER_S)
         # A keeper who never moves is one in a drawn scene.
         if stalls and len(np.unique(points(rows, keepers[own]))) > len(at) / 4:
