@@ -1,8 +1,6 @@
 """Keepers' habits, and who resembles whom."""
 
 import os
-import re
-import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -18,6 +16,7 @@ from ghost_platform.goalkeeper.grading.situations import DEFENDING
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.tracking.columns import as_table
+from ghost_platform.tracking.identity import plain_name
 
 _LABELS = ["player_name", "team_name", "competition"]
 _APPEARANCES = """
@@ -91,7 +90,7 @@ def _stored_season(root: str | Path | None) -> tuple[pd.DataFrame, pd.DataFrame]
 def _find_keeper(wanted: str, names: pd.Series) -> str:
     if wanted in names.index:
         return wanted
-    plain, words = names.map(_plain), _plain(wanted)
+    plain, words = names.map(plain_name), plain_name(wanted)
     holds_all = plain.map(lambda name: set(words.split()) <= set(name.split()))
     found = names[plain == words] if (plain == words).any() else names[holds_all.astype(bool)]
     if len(found) == 1:
@@ -106,9 +105,3 @@ def _find_keeper(wanted: str, names: pd.Series) -> str:
 
 def _listed(names: pd.Series) -> str:
     return ", ".join(f"{name} ({player})" for player, name in names.head(8).items())
-
-
-def _plain(name: str) -> str:
-    """Without case, accents or punctuation, so that `cech` finds Čech."""
-    letters = "".join(sign for sign in unicodedata.normalize("NFKD", name) if not unicodedata.combining(sign))
-    return " ".join(re.findall(r"\w+", letters.casefold()))

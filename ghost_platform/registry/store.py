@@ -255,9 +255,12 @@ class Registry:
         if (model := local_path(version.source)) is None:
             return
         ledger, folder = self._ledger(), model.parent
-        stored = model / ARTIFACT_PATH
-        is_whole = (model / "MLmodel").exists() and folder_key(stored) == folder_key(candidate.folder)
-        if not is_whole or ledger.files.get(version.run_id) not in (None, folder_key(folder)):
+        if written := ledger.files.get(version.run_id):
+            is_whole = folder_key(folder) == written
+        else:
+            is_same = folder_key(model / ARTIFACT_PATH) == folder_key(candidate.folder)
+            is_whole = is_same and all(path.exists() for path in (model / "MLmodel", folder / _FOLD_SCORES))
+        if not is_whole:
             shutil.rmtree(folder, ignore_errors=True)
             with staged(folder, self.folder) as draft:
                 draft.mkdir()

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import shutil
+import zipfile
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -37,8 +38,12 @@ def save_artifact(
         raise ArtifactError(f"{folder} holds {min(_names(folder))} but no model. Choose a new folder.")
 
     weights = io.BytesIO()
-    arrays: dict = {f"{part}.{name}": array for part in parts for name, array in parts[part].items()}
-    np.savez_compressed(weights, allow_pickle=False, **arrays)
+    # `savez_compressed` takes no level, and at its own a large forest is as slow to save as to fit.
+    with zipfile.ZipFile(weights, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for part, arrays in parts.items():
+            for name, array in arrays.items():
+                with archive.open(f"{part}.{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
     libraries = metadata.get("libraries") or {name: version(name) for name in LIBRARIES}
     described = {**metadata, "format_version": FORMAT_VERSION, "kind": kind, "libraries": libraries}
     files = {WEIGHTS: weights.getvalue(), METADATA: f"{json.dumps(described, indent=1)}\n".encode()}

@@ -40,7 +40,7 @@ class Manifest(BaseModel):
     Attributes:
         id: Tells its models from another warehouse's, in a registry that both use.
         predates_ids: Whether it may have registered models that carry no id.
-        accepted: By table of rows, the content of each week that a person has let into training.
+        accepted: The content of each week that a person has let into training.
         removed: The content of each match that a person took out, so that its files do not bring it back.
     """
 
@@ -51,7 +51,7 @@ class Manifest(BaseModel):
     simulated: bool | None = None
     settings: dict[str, dict[str, Any]] = {}
     settings_asked_at: dict[str, float] = {}
-    accepted: dict[str, dict[str, str]] = {}
+    accepted: list[str] = []
     removed: dict[str, str] = {}
     mlflow_port: int = 5000
 

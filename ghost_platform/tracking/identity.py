@@ -1,5 +1,6 @@
 """Telling whether two matches are one by their play, and whether two ids are one person."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from functools import cache
@@ -65,16 +66,16 @@ def scope_of(info: MatchInfo) -> str:
     return ", ".join(filter(None, (info.feed, info.competition)))
 
 
+def plain_name(name: str) -> str:
+    """Without case, accents or punctuation, so that `cech` finds Čech."""
+    letters = "".join(sign for sign in unicodedata.normalize("NFKD", name) if not unicodedata.combining(sign))
+    return " ".join(re.findall(r"\w+", letters.casefold()))
+
+
 def is_same_name(first: str, second: str) -> bool:
-    """Whatever the case, accents and order of words. An unknown name is no one's."""
-    words = [
-        sorted(unicodedata.normalize("NFKD", name.casefold()).replace(",", " ").translate(_ACCENTS).split())
-        for name in (first, second)
-    ]
-    return bool(words[0]) and words[0] == words[1]
-
-
-_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+    """In any order of words. An unknown name is no one's."""
+    words = sorted(plain_name(first).split())
+    return bool(words) and words == sorted(plain_name(second).split())
 
 
 @cache

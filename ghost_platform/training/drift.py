@@ -9,7 +9,7 @@ import pandera.pandas as pa
 
 from ghost_platform.evaluation.means import merge_groups
 from ghost_platform.storage.keys import digest
-from ghost_platform.storage.tables import Stamp, Table, WeekNotes
+from ghost_platform.storage.tables import Stamp, Table, WeekNotes, read_stamp
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.training.recipe import Recipe
 
@@ -73,11 +73,14 @@ def week_content(stamps: list[Stamp[WeekNotes]]) -> str:
     return digest(sorted(stamp.notes.content for stamp in stamps))
 
 
-def held_weeks(warehouse: Warehouse, recipe: Recipe) -> dict[str, Stamp[DriftNotes]]:
-    """The weeks that stay out of training until their files are corrected or a person accepts them."""
-    accepted = warehouse.manifest.accepted.get(recipe.rows.name, {})
-    stamps = warehouse.stamps(drift_table(recipe)).items()
-    return {week: stamp for week, stamp in stamps if stamp.notes.held and accepted.get(week) != stamp.key}
+def held_weeks(warehouse: Warehouse) -> dict[str, Stamp[DriftNotes]]:
+    """The weeks that stay out of training until their files are corrected or a person accepts them.
+
+    Data that is wrong for one model is wrong for all, so every model's verdict counts.
+    """
+    stamps = (read_stamp(path, DriftNotes) for path in sorted(warehouse.tables.glob("*_drift/*.parquet")))
+    accepted = warehouse.manifest.accepted
+    return {s.part: s for s in stamps if s and s.notes.held and s.key not in accepted}
 
 
 def _watched(recipe: Recipe) -> list[str]:

@@ -33,7 +33,7 @@ class Facts(Notes):
 
 def training_parts(warehouse: Warehouse, recipe: Recipe) -> list[Stamp]:
     """The parts of the recipe's rows that may be learned, in order of week."""
-    held, stamps = held_weeks(warehouse, recipe), warehouse.stamps(recipe.rows).values()
+    held, stamps = held_weeks(warehouse), warehouse.stamps(recipe.rows).values()
     return sorted((s for s in stamps if s.rows and s.week not in held), key=lambda s: week_order(s.week))
 
 

@@ -155,6 +155,8 @@ def test_a_week_that_is_far_off_waits_for_a_person_and_a_bad_one_stops_nothing(c
     assert "4001" in output
     assert versions(copied.warehouse) == [1, 1]
     assert tick(copied.warehouse, "goalkeeper_retraining").skip_message
+    for table in ("keeper_grades", "keeper_shots"):
+        assert query(copied.warehouse, f"from {table} where match_week = '2024-W34'") == []
 
     assert "not held" in ghost("accept", "2024-W33", "--warehouse", copied.warehouse, status=1).output
     ghost("accept", "2024-W34", "--warehouse", copied.warehouse)

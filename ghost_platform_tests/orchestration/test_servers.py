@@ -212,4 +212,4 @@ def test_a_step_that_has_run_for_days_is_not_handed_out_again(broker, monkeypatc
         channel.client.zadd(channel.unacked_index_key, {taken.delivery_tag: time.time() - 3 * 24 * 3600})
         channel.client.delete(channel.unacked_mutex_key)
         channel.qos.restore_visible(interval=1)
-        assert steps.qsize() == 0
+        assert channel.client.llen("steps") == 0

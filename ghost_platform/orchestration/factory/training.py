@@ -9,13 +9,13 @@ from ghost_platform.errors import InputError
 from ghost_platform.evaluation.folds import fallback_note
 from ghost_platform.orchestration.factory import display
 from ghost_platform.orchestration.factory.pipeline import Pipeline, Result, Site, Step, Task
-from ghost_platform.orchestration.factory.weeks import build_week, drift_warnings
+from ghost_platform.orchestration.factory.weeks import build_week, held_warnings
 from ghost_platform.registry.records import Publication
 from ghost_platform.registry.studies import publish_study, version_key
 from ghost_platform.storage.code import code_version
 from ghost_platform.storage.warehouse import WHOLE
 from ghost_platform.training.card import figures
-from ghost_platform.training.drift import drift_table, held_weeks
+from ghost_platform.training.drift import drift_table
 from ghost_platform.training.recipe import Recipe
 from ghost_platform.training.study import Study, study_key, training_parts
 
@@ -100,7 +100,7 @@ class Validation(_ModelStep):
         }
         shown |= {"against_baselines": display.records(lines)}
         shown |= {Path(name).stem: display.picture(png) for name, png in _pictures(study, variant).items()}
-        held = [text for week in held_weeks(warehouse, recipe) for text in drift_warnings(site, recipe, week)]
+        held = held_warnings(site, warehouse.stamps(drift_table(recipe)))
         note = fallback_note(scores["held_out"].iloc[0])
         return Result(study.key, shown, {"whole_weeks": [note] if note else [], "every_week": held})
 

@@ -1,7 +1,7 @@
 """A pipeline's weeks: building one, reporting on it, and knowing which ones Dagster has to hear of again."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -68,7 +68,7 @@ def parts_in(site: Site, intake: Intake, table: Table, week: str) -> list[Stamp]
 def week_state(site: Site, intake: Intake, week: str) -> str:
     stages = weekly_stages(site.pipeline)
     keys = [[stamp.key for stamp in parts_in(site, intake, t, week)] for s in stages for t in s.tables]
-    accepted = [weeks.get(week) for weeks in site.warehouse.manifest.accepted.values() if week in weeks]
+    accepted = [key for key in site.warehouse.manifest.accepted if [key] in keys]
     return digest(intake.inputs(week), keys, [stage.code for stage in stages], accepted)
 
 
@@ -105,12 +105,18 @@ def counts(parts: list[Stamp]) -> dict[str, Any]:
 
 def drift_warnings(site: Site, model: Recipe, week: str) -> list[str]:
     stamp = site.warehouse.stamp(drift_table(model), week)
-    if stamp is None or not stamp.notes.slipped:
-        return []
-    if not stamp.notes.held:
-        return [f"{week}: {stamp.notes.message}"]
-    remedy = f"It stays out of training until its files are corrected, or you run `ghost accept {week}`."
-    return [f"{week}: {stamp.notes.message} {remedy}"] if week in held_weeks(site.warehouse, model) else []
+    if stamp and stamp.notes.held:
+        return held_warnings(site, [week])
+    return [f"{week}: {stamp.notes.message}"] if stamp and stamp.notes.slipped else []
+
+
+def held_warnings(site: Site, weeks: Container[str]) -> list[str]:
+    return [
+        f"{week}: {stamp.notes.message} It stays out of training until its files are corrected, or you run "
+        f"`ghost accept {week}`."
+        for week, stamp in held_weeks(site.warehouse).items()
+        if week in weeks
+    ]
 
 
 def _path(site: Site, week: str) -> Path:

@@ -16,7 +16,7 @@ from ghost_platform.orchestration.definitions import build_definitions, load_job
 from ghost_platform.orchestration.factory.automation import reason_not_to_train, runs_due
 from ghost_platform.orchestration.factory.pipeline import DataFolder, Intake, Site
 from ghost_platform.orchestration.factory.weekly_assets import WEEKS_FAILED
-from ghost_platform.orchestration.factory.weeks import drift_warnings
+from ghost_platform.orchestration.factory.weeks import held_warnings
 from ghost_platform.orchestration.runtime.instance import (
     OWNER_TAG,
     close_killed_runs,
@@ -27,7 +27,6 @@ from ghost_platform.orchestration.runtime.instance import (
 from ghost_platform.orchestration.runtime.progress import showing_progress
 from ghost_platform.storage.catalog import refresh_catalog
 from ghost_platform.storage.warehouse import Warehouse
-from ghost_platform.training.drift import held_weeks
 from ghost_platform.training.study import week_order
 
 NEARLY_FULL_BYTES = 4_000_000
@@ -81,10 +80,7 @@ def run_pipeline(
                 if runs or not (is_current and last and last[0].is_success):
                     _gather(_execute(site, instance, pipeline.named("training"), {}, {}), outcome)
         refresh_catalog(warehouse)
-    held = (
-        text for m in pipeline.models for w in held_weeks(warehouse, m) for text in drift_warnings(site, m, w)
-    )
-    outcome.warnings = list(dict.fromkeys([*outcome.warnings, *held]))
+    outcome.warnings = list(dict.fromkeys([*outcome.warnings, *held_warnings(site, intake.weeks)]))
     return outcome
 
 
