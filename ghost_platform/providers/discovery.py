@@ -63,15 +63,22 @@ class _Group:
         return [file for file in files if file not in self.files]
 
     def set_aside(self, file: Found, why: str | None) -> None:
-        self.notes.append(f"{relpath(file.path, self.lead.path.parent)} was not read: {why}")
+        self.notes.append(f"{self._relative(file)} was not read: {why}")
 
-    def drop_deeper_copies(self) -> None:
-        """Some downloads keep older versions of a file in folders beneath it."""
+    def drop_copies(self) -> None:
+        """Downloads keep old versions of a file in folders beneath it, and browsers add "(1)" to its name."""
         for file in [file for file in self.files if file.role != "tracking"]:
-            above = (other for other in self.files if other.path.parent in file.path.parent.parents)
-            if used := next((o for o in above if (o.role, o.path.name) == (file.role, file.path.name)), None):
-                self.files.remove(file)
-                self.set_aside(file, f"it is taken for another version of the one in {used.path.parent.name}")
+            for used in (other for other in self.files if other.role == file.role and other is not file):
+                is_deeper = used.path.name == file.path.name and used.path.parent in file.path.parent.parents
+                if is_deeper or (
+                    used.path.name in (EVENTS_CSV, MATCH_JSON) and used.path.name != file.path.name
+                ):
+                    self.files.remove(file)
+                    self.set_aside(file, f"it is taken for another version of {self._relative(used)}")
+                    break
+
+    def _relative(self, file: Found) -> str:
+        return relpath(file.path, self.lead.path.parent)
 
 
 def find_matches(path: str | Path, competition: Choice = (), season: Choice = ()) -> list[MatchSource]:
@@ -200,8 +207,8 @@ def _attach(index: _Index, companions: list[Found]) -> list[Found]:
         else:
             strays.append(file)
     for group in index.groups:
-        group.drop_deeper_copies()
         strays += group.shed()
+        group.drop_copies()
     return [file for file in strays if file.path.parent not in libraries]
 
 

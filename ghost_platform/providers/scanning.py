@@ -19,8 +19,7 @@ from ghost_platform.providers.source import EVENTS_CSV, MATCH_JSON
 UNREADABLE, UNUSED = "unreadable", "unused"
 _SHEET_SUFFIXES = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
 _EXPECTED = r"(events?|tracking)( data)?|match(es)?|frames|line.?ups?|rosters?|meta(data)?|three.sixty"
-_OUR_KEYS = r'"(match_?id|kickoff|goalkeepers)"\s*:'
-_OUR_OTHER_KEYS = r'"(pitch.?(length|width)|(home|away).?team|players|feed)"\s*:'
+_OUR_FACTS = r'\s*\{.*"(match.?id|kickoff|goalkeepers|pitch.?(length|width))"\s*:'
 _DATA_SUFFIXES = (*TEXT_SUFFIXES, ".parquet", ".json", ".jsonl", ".xml", ".dat", ".ball", ".centroids")
 _HEAD_BYTES = 2**15
 
@@ -108,21 +107,23 @@ def _recognise(path: Path, name: str, readers: Sequence[Reader]) -> Found | None
     except InputError as error:
         return Found(path, UNREADABLE, problem=str(error))
     # SkillCorner's and StatsBomb's match files can have the same name as ours, but not our keys.
-    is_match_file = name.endswith(".json") and "match" in name and head.lstrip().startswith("{")
-    if is_match_file and re.search(_OUR_KEYS, head, re.IGNORECASE) and '"match_date"' not in head:
+    has_our_keys = re.search(r'"(match_id|kickoff|goalkeepers)"\s*:', head) and '"match_date"' not in head
+    if name.endswith("match.json") and has_our_keys:
         return Found(path, MATCH_JSON)
     for reader in readers:
         if role := reader.recognise(name, head):
             return Found(path, role, reader)
-    if re.fullmatch(r"(.*\.)?match\.json", name) or (
-        is_match_file and re.search(_OUR_OTHER_KEYS, head, re.IGNORECASE)
-    ):
+    is_renamed = re.fullmatch(r".*match.*\.json", name) and re.match(
+        _OUR_FACTS, head, re.IGNORECASE | re.DOTALL
+    )
+    if is_renamed or re.fullmatch(r"(.*\.)?match\.json", name):
         return Found(path, MATCH_JSON)
     # Any other export of events that lies in the folder is none of ours.
-    is_ours = Path(name).stem == "events" or ("event" in name and "time_seconds" in column_name(head[:4096]))
+    stem = re.sub(r"(?<=events)([\W_\d]|copy)+$", "", Path(name).stem)
+    is_ours = Path(name).stem == "events" or (stem.endswith("events") and "time_seconds" in column_name(head))
     if is_ours and name.endswith(TEXT_SUFFIXES):
         return Found(path, EVENTS_CSV)
-    return _unrecognised(path, name, "its content is in no format that is known")
+    return _unrecognised(path, name, "its name and content are of no format that is known")
 
 
 def _unrecognised(path: Path, name: str, why: str) -> Found | None:

@@ -36,7 +36,8 @@ def clean_rows(rows: Rows, length: float, width: float) -> Counter[str]:
     drop("no_team", (rows.team < 0) & ~rows.is_ball)
     drop("shoot_out", rows.period == SHOOT_OUT_PERIOD)
     _check_units(rows, keep, length, width)
-    far_off = _beyond_lines(rows.x, rows.y, length, width) > _FAR_OFF_PITCH_M
+    far_off = (rows.x < -_FAR_OFF_PITCH_M) | (rows.x > length + _FAR_OFF_PITCH_M)
+    far_off |= (rows.y < -_FAR_OFF_PITCH_M) | (rows.y > width + _FAR_OFF_PITCH_M)
     if far_off.any() and (far_off & keep & rows.is_ball).sum() > max((keep & rows.is_ball).sum() / 2, 10):
         _refuse_far_ball(rows.x[keep & rows.is_ball])
     drop("far_off_pitch", far_off)
@@ -130,25 +131,32 @@ def _name_anonymous_keepers(rows: Rows) -> None:
 
 def _sort(rows: Rows) -> None:
     """Order by period and time, keeping the file's order within a frame. A frame has its first row's time."""
-    first, span = int(rows.frame.min()), int(rows.frame.max()) - int(rows.frame.min()) + 1
-    if span > 2**58:
-        raise InputError(f"frame_id runs from {first} to {first + span - 1}, which no match does")
-    key = rows.period.astype(np.int64) * span + (rows.frame - first)
-    if (key[1:] < key[:-1]).any():
-        rows.select(np.argsort(key, kind="stable"))
-    del key
+    first = rows.frame_starts()[:-1]
+    least, most = int(rows.frame[first].min()), int(rows.frame[first].max())
+    if most - least >= 2**58:
+        raise InputError(f"frame_id runs from {least} to {most}, which no match does")
 
-    starts = rows.frame_starts()
-    time = np.repeat(rows.time[starts[:-1]], np.diff(starts))
-    if (apart := np.abs(time - rows.time) > 1).any():
-        row = apart.argmax()
-        raise InputError(
-            f"frame {rows.frame[row]} of period {rows.period[row]} is at both {time[row]:g} s and "
-            f"{rows.time[row]:g} s; frame_id must name one instant of a period"
-        )
-    rows.time = time
-    if ((time[1:] < time[:-1]) & (rows.period[1:] == rows.period[:-1])).any():
-        rows.select(np.lexsort((time, rows.period)))
+    def key(index: np.ndarray | slice) -> np.ndarray:
+        return rows.period[index].astype(np.int64) * (most - least + 1) + (rows.frame[index] - least)
+
+    if (np.diff(key(first)) < 0).any():
+        rows.select(np.argsort(key(slice(None)), kind="stable"))
+        first = rows.frame_starts()[:-1]
+
+    times = rows.time[first]
+    varies = rows.time[1:] != rows.time[:-1]
+    varies[first[1:] - 1] = False
+    if varies.any():
+        time = np.repeat(times, np.diff(rows.frame_starts()))
+        if (apart := np.abs(time - rows.time) > 1).any():
+            row = apart.argmax()
+            raise InputError(
+                f"frame {rows.frame[row]} of period {rows.period[row]} is at both {time[row]:g} s and "
+                f"{rows.time[row]:g} s; frame_id must name one instant of a period"
+            )
+        rows.time = time
+    if ((np.diff(times) < 0) & (np.diff(rows.period[first]) == 0)).any():
+        rows.select(np.lexsort((rows.time, rows.period)))
 
 
 @njit(cache=True, nogil=True)

@@ -9,7 +9,7 @@ from ghost_platform.tracking.clock import one_clock
 from ghost_platform.tracking.events import EventColumns
 from ghost_platform.tracking.rows import Rows
 
-_SEARCH_S = 6.0
+_SEARCH_S, _SPARSE_SEARCH_S = 6.0, 1.0
 # The ball's velocity is compared over this long before and after a frame.
 _FLIGHT_S = 0.25
 _LONGEST_FLIGHT_S = 1.05
@@ -47,11 +47,13 @@ def find_strikes(
     options = {}
     for shot in shots[np.argsort(stamps[shots], kind="stable")].tolist():
         first, last = np.searchsorted(clock, stamps[shot] + np.array([-1, 1]) * (_SEARCH_S + _FLIGHT_S))
-        if teams[shot] in rows.teams and starts[last] - starts[first] > last - first:
+        late, is_peopled = clock[first:last] - stamps[shot], np.diff(starts[first : last + 1]) > 1
+        # Where few frames show the players, the clock has to be nearly right.
+        could_be = is_peopled.sum() > len(late) / 2 or (np.abs(late[is_peopled]) <= _SPARSE_SEARCH_S).any()
+        if teams[shot] in rows.teams and could_be:
             team = rows.teams.index(teams[shot])
             shooter = rows.players.index(players[shot]) if players[shot] in rows.players else -1
             goal = complex(0 if far[period[shot], team] else length, width / 2)
-            late = clock[first:last] - stamps[shot]
             frames, merits = _candidates(rows, starts[first : last + 1], late, team, shooter, goal)
             if len(frames):
                 options[shot] = first + frames, merits

@@ -201,6 +201,13 @@ def test_files_that_were_renamed_by_a_browser_or_a_script_are_used(folder):
     pd.testing.assert_frame_equal(match.events, expected.events)
 
 
+def test_beside_the_file_itself_a_copy_is_only_named(folder):
+    shutil.copy(folder / "events.csv", folder / "events (1).csv")
+    assert load_match(folder).notes == (
+        "events (1).csv was not read: it is taken for another version of events.csv",
+    )
+
+
 def test_files_and_keys_that_are_not_read_are_named(folder):
     (folder / "events.csv").rename(folder / "events.xlsx")
     (folder / "lineup.json").write_text("{}")
