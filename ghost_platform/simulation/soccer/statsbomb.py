@@ -116,6 +116,7 @@ def _shots(
         if np.isfinite(shot.passed_from):
             height = _coded("High Pass" if shot.is_header else "Ground Pass")
             details: Record = {"pass": {"end_location": ball, "height": height, "cross": shot.is_header}}
+            details["pass"]["recipient"] = players[shot.shooter]["player"]
             passer = players[shot.side * SIDE_SIZE + 1]
             played = _event(period, shot.time_seconds - _PASS_S, "Pass", team, location=origin, **passer)
             yield played | details | {"duration": _PASS_S}
