@@ -128,5 +128,7 @@ def _recognise(path: Path, name: str, readers: Sequence[Reader]) -> Found | None
 
 def _unrecognised(path: Path, name: str, why: str) -> Found | None:
     """A file that its name or its folder's makes one of a match's, so that the user expects it to be read."""
-    is_expected = re.search(_EXPECTED, name) or re.fullmatch(_EXPECTED, path.parent.name.lower())
+    is_expected = re.search(_EXPECTED, name) or (
+        ids_in(name) and re.fullmatch(_EXPECTED, path.parent.name.lower())
+    )
     return Found(path, UNUSED, problem=why) if is_expected else None
