@@ -1,11 +1,9 @@
-"""Held-out scores on full, frozen and broadcast views of real matches, and the bundled model on another feed.
+"""Held-out scores on full, frozen and broadcast views of real matches.
 
 Reads frames-table matches, one for each week, from GHOST_MATCHES (default: ../shared/data/aleague).
 """
 
 import os
-import tempfile
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -48,15 +46,6 @@ def score(model: GhostGkModel, match: Match) -> pd.DataFrame:
     )
 
 
-def skillcorner_2020() -> Match:
-    """The whole match in kloppy's wheel, whose keepers were on camera."""
-    files = Path(find_spec("kloppy").origin).parent / "tests" / "files"
-    with tempfile.TemporaryDirectory() as folder:
-        for name in ("skillcorner_structured_data.json", "skillcorner_match_data.json"):
-            (Path(folder) / name).symlink_to(files / name)
-        return load_match(folder)
-
-
 def main() -> None:
     matches = [load_match(path.parent) for path in sorted(MATCHES.glob("*/match.json"))]
     rows = pd.concat(map(keeper_features, matches), ignore_index=True)
@@ -65,9 +54,6 @@ def main() -> None:
     for match in matches:
         model = GhostGkModel().fit(rows[rows["game_id"] != match.info.match_id])
         parts += [score(model, view(match)).assign(view=name) for name, view in views.items()]
-    parts.append(
-        score(GhostGkModel.from_variant(), skillcorner_2020()).assign(view="SkillCorner 2020, bundled")
-    )
 
     table = []
     for view, scores in pd.concat(parts).groupby("view", sort=False):

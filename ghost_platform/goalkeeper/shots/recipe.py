@@ -54,7 +54,9 @@ class GoalRecipe(Recipe):
 
     def folds(self, rows: pd.DataFrame, settings: KeeperSettings) -> dict[str, list[Fold]]:
         if lack := shortage(rows):
-            raise InputError(f"{lack} Unless `--goal-model` names one, shots are graded in metres only.")
+            named = f"Shots are valued with {settings.goal_model}." if settings.goal_model else ""
+            otherwise = "Shots are graded in metres only, until `--goal-model` names one."
+            raise InputError(f"{lack} {named or otherwise}")
         folds = super().folds(rows[rows["excluded"].isna()], settings)
         if any(shortage(rows[~fold.holds_out(rows)], is_fold=True) for fold in folds["goal"]):
             raise InputError("Nearly all the shots are of one week, so no goal model can be validated.")
