@@ -37,13 +37,13 @@ class Inputs:
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         """(n, len(mirrored)) float32 from (n, len(features))."""
-        values = dict(zip(self.features, features.T, strict=True))
+        values = dict(zip(self.features, np.ascontiguousarray(features.T), strict=True))
         for name, formula in self.terms.items():
             values[name] = _compile(formula)(values)
-        inputs = np.empty((len(self.mirrored), len(features)), np.float32).T
+        inputs = np.empty((len(self.mirrored), len(features)), np.float32)
         for column, formula in enumerate(self.mirrored):
-            inputs[:, column] = _compile(formula)(values)
-        return inputs
+            inputs[column] = _compile(formula)(values)
+        return np.ascontiguousarray(inputs.T)
 
     @cached_property
     def signs(self) -> np.ndarray:

@@ -66,40 +66,28 @@ class Network:
         weight_decay: float = WEIGHT_DECAY,
         input_limit: float = INPUT_LIMIT,
     ) -> "Network":
-        """X and y are float32, and y is of order 1."""
+        """AdamW with a warm-up and a linear decay. X and y are float32, and y is of order 1."""
         random = np.random.default_rng(seed)
         sizes = [X.shape[1], *hidden, y.shape[1]]
         weights = [random.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in pairwise(sizes)]
         weights[-1] *= 0.1
         network = cls(*_moments(X), weights, [np.zeros(size, np.float32) for size in sizes[1:]], input_limit)
-        network._train(X, y, loss, steps, random, weight_decay)
-        return network
 
-    def _train(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        loss: LossGradient,
-        steps: int,
-        random: np.random.Generator,
-        weight_decay: float,
-    ) -> None:
-        """AdamW with a warm-up and a linear decay, in place."""
-        parameters = self.weights + self.biases
-        decays = [weight_decay / steps] * len(self.weights) + [0.0] * len(self.biases)
+        parameters = network.weights + network.biases
+        decays = [weight_decay / steps] * len(weights) + [0.0] * len(weights)
         moments = [np.zeros((2, values.size), np.float32) for values in parameters]
         # Drawing fresh noise for each batch would take as long as the batch itself.
         noise = INPUT_NOISE * random.standard_normal((16 * BATCH_ROWS, X.shape[1]), np.float32)
-        standard = self._standardise(X)
         for step in range(1, steps + 1):
             batch, start = random.integers(len(X), size=BATCH_ROWS), random.integers(15 * BATCH_ROWS)
-            inputs = standard.take(batch, axis=0)
+            inputs = network._standardise(X.take(batch, axis=0))
             inputs += noise[start : start + BATCH_ROWS]
-            gradients = self._gradients(inputs, y[batch], loss)
+            gradients = network._gradients(inputs, y[batch], loss)
             rate = PEAK_LEARNING_RATE * min(step / 0.05, (steps - step) / 0.95) / steps
             corrected = rate * (1 - 0.99**step) ** 0.5
             for values, gradient, state, decay in zip(parameters, gradients, moments, decays, strict=True):
                 _adam_step(values.reshape(-1), gradient.reshape(-1), state, corrected, 1 - rate * decay)
+        return network
 
     @classmethod
     def mean_of(cls, members: Sequence["Network"]) -> "Network":
@@ -142,10 +130,8 @@ class Network:
         return cls(arrays["mean"], arrays["deviation"], weights, biases, float(arrays["input_limit"]))
 
     def _standardise(self, X: np.ndarray, columns: slice = slice(None)) -> np.ndarray:
-        inputs = X - self.mean[columns]
-        inputs /= self.deviation[columns]
-        np.clip(inputs, -self.input_limit, self.input_limit, out=inputs)
-        inputs[np.isnan(inputs)] = 0
+        inputs = np.empty(X.shape, np.float32)
+        _standardise(X, self.mean[columns], self.deviation[columns], np.float32(self.input_limit), inputs)
         return inputs
 
     def _forward(self, inputs: np.ndarray) -> list[np.ndarray]:
@@ -164,6 +150,16 @@ class Network:
         return [layer.T @ error for layer, error in zip(layers, errors, strict=True)] + [
             error.sum(axis=0) for error in errors
         ]
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _standardise(
+    X: np.ndarray, mean: np.ndarray, deviation: np.ndarray, limit: np.float32, out: np.ndarray
+) -> None:
+    for row in range(len(X)):
+        for column in range(X.shape[1]):
+            value = (X[row, column] - mean[column]) / deviation[column]
+            out[row, column] = min(max(value, -limit), limit) if value == value else np.float32(0)
 
 
 @njit(nogil=True, cache=True, fastmath=True)

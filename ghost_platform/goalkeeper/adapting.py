@@ -18,6 +18,7 @@ from ghost_platform.goalkeeper.learning.scatter import fit_width
 from ghost_platform.goalkeeper.learning.training import choose_rows, cross_fit_folds, describe_rows
 from ghost_platform.goalkeeper.model import BUNDLED, KeeperModel
 from ghost_platform.goalkeeper.validation.scoring import score_model
+from ghost_platform.tracking.columns import as_table
 from ghost_platform.tracking.geometry import GOAL_Y_M
 
 Model = TypeVar("Model", bound=KeeperModel)
@@ -37,6 +38,7 @@ SCORES = {
 
 def adapt(model: Model, rows: pd.DataFrame) -> Model:
     """A copy of `model` whose own feed is that of the rows. Its `metadata["adaptation"]` has the scores."""
+    rows = as_table(rows, "rows")
     if missing := {"feed", "period_id", "time_seconds"} - set(rows.columns):
         raise InputError(f"The rows lack {', '.join(sorted(missing))}. Adapt on those of `keeper_features`.")
     rows = rows.iloc[choose_rows(rows, model.settings.model_copy(update={"max_rows": MOST_ROWS}))]

@@ -20,6 +20,7 @@ from ghost_platform.goalkeeper.learning.scatter import ScatterModel
 from ghost_platform.goalkeeper.learning.training import choose_rows, describe_rows, fit_ghost
 from ghost_platform.goalkeeper.settings import GhostGkSettings
 from ghost_platform.storage.artifact import load_artifact, save_artifact
+from ghost_platform.tracking.columns import as_table
 
 KIND = "goalkeeper"
 BUNDLED = Path(__file__).with_name("bundled")
@@ -46,6 +47,7 @@ class KeeperModel:
 
     def fit(self, rows: pd.DataFrame) -> Self:
         """Learn from the rows whose `excluded` is null. `outside_grid` is judged by this model's own grid."""
+        rows = as_table(rows, "rows")
         chosen = choose_rows(rows, self.settings)
         self.inputs = ghost_inputs()
         with one_blas_thread():
@@ -80,15 +82,17 @@ class KeeperModel:
 
     def predict(self, rows: pd.DataFrame) -> np.ndarray:
         """(n, 2): the ghost's x and y in goal-relative metres."""
-        return self._predict(rows, None)
+        return self._predict(as_table(rows, "rows"), None)
 
     def predict_density(self, rows: pd.DataFrame) -> GhostGkDensities:
         """A grid of probabilities for each row, at 15 kB a row. `iter_densities` holds fewer at a time."""
+        rows = as_table(rows, "rows")
         cells = np.empty((len(rows), *self.grid.shape), np.float32)
         return GhostGkDensities(cells, self._predict(rows, cells), self.grid)
 
     def iter_densities(self, rows: pd.DataFrame) -> Iterator[tuple[slice, GhostGkDensities]]:
         """Consecutive slices of the rows, each with its densities."""
+        rows = as_table(rows, "rows")
         for start in range(0, len(rows), BATCH_ROWS):
             batch = slice(start, min(start + BATCH_ROWS, len(rows)))
             yield batch, self.predict_density(rows.iloc[batch])

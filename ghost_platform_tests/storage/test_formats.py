@@ -39,9 +39,9 @@ A_LATER_RELEASE = {
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(Path(__file__).parents[1] / "released/format-1-models.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    (folder / "models/bundled").symlink_to(Path(keeper_serving.__file__).with_name("bundled"))
+    for name in ("models", "bundled"):
+        with tarfile.open(Path(__file__).parents[1] / f"released/format-1-{name}.tar.xz") as archive:
+            archive.extractall(folder, filter="data")
     return folder / "models"
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 from numba import njit
 
-from ghost_platform.goalkeeper.rows.timeline import PERIOD_SPAN_S, Timeline
+from ghost_platform.goalkeeper.rows.timeline import Timeline
+from ghost_platform.tracking.clock import PERIOD_SPAN_S
 from ghost_platform.tracking.geometry import GOAL_Y_M
 
 LAGS_MS = (500, 1000, 2000, 4000, 8000)

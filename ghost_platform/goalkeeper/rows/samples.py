@@ -6,7 +6,8 @@ import pandas as pd
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.densities import Grid
 from ghost_platform.goalkeeper.rows.asides import ASIDES, aside_codes
-from ghost_platform.goalkeeper.rows.timeline import PERIOD_SPAN_S, Timeline
+from ghost_platform.goalkeeper.rows.timeline import Timeline
+from ghost_platform.tracking.clock import PERIOD_SPAN_S
 from ghost_platform.tracking.geometry import in_penalty_area
 from ghost_platform.tracking.match import Match
 

@@ -6,19 +6,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from ghost_platform.tracking.clock import one_clock
 from ghost_platform.tracking.geometry import turn
 from ghost_platform.tracking.match import Match
 from ghost_platform.tracking.rows import frame_starts
 
-# Longer than any period, so that no window in time reaches into the next one.
-PERIOD_SPAN_S = 100_000.0
-
 
 def match_clock(table: pd.DataFrame) -> np.ndarray:
-    """Seconds on one clock that runs through all periods."""
-    return table["period_id"].to_numpy(np.float64) * PERIOD_SPAN_S + table["time_seconds"].to_numpy(
-        np.float64
-    )
+    return one_clock(table["period_id"], table["time_seconds"])
 
 
 class Timeline:
@@ -39,7 +34,7 @@ class Timeline:
         first = self.starts[:-1]
         self.period, self.frame_id = period[first], frame_id[first]
         self.time = frames["time_seconds"].to_numpy()[first]
-        self.clock = self.period * PERIOD_SPAN_S + self.time
+        self.clock = one_clock(self.period, self.time)
 
         ball_rows = np.flatnonzero(is_ball)
         self.ball_row = np.full(len(first), -1)

@@ -17,6 +17,7 @@ from ghost_platform.goalkeeper.learning.inputs import feature_matrix
 from ghost_platform.goalkeeper.learning.training import describe_rows
 from ghost_platform.goalkeeper.shots.inputs import OPTIONAL_GROUPS, keeper_inputs, scene_inputs
 from ghost_platform.storage.artifact import load_artifact, save_artifact
+from ghost_platform.tracking.columns import as_table
 
 NAME, KIND = "ghost-gk-goal", "goal"
 # With fewer, what the model learns of the keeper is mostly chance.
@@ -62,6 +63,7 @@ class GoalModel:
 
     def fit(self, shots: pd.DataFrame, is_fold: bool = False) -> Self:
         """Learn from the shots whose `excluded` is null. A fold of a validation may have fewer."""
+        shots = as_table(shots, "rows")
         if missing := {"game_id", "is_goal", "excluded"} - set(shots.columns):
             raise InputError(f"The rows lack {', '.join(sorted(missing))}. Fit on those of `shot_features`.")
         if lack := shortage(shots, is_fold):
@@ -116,6 +118,7 @@ class GoalModel:
 
     def predict(self, rows: pd.DataFrame) -> np.ndarray:
         """(n,) the chance of a goal with the keeper at each row's `gk_x`, `gk_y`."""
+        rows = as_table(rows, "rows")
         return self.chance(rows, np.arange(len(rows)), *feature_matrix(rows, ("gk_x", "gk_y")).T)
 
     def chance(self, rows: pd.DataFrame, row: ArrayLike, x: ArrayLike, y: ArrayLike) -> np.ndarray:
@@ -123,6 +126,7 @@ class GoalModel:
 
         It is the mean, in log-odds, of the scene and its mirror image, and NaN without the ball or the place.
         """
+        rows = as_table(rows, "rows")
         network, (row, x, y) = self._fitted(), np.broadcast_arrays(np.atleast_1d(row), x, y)
         scenes = self.scene(feature_matrix(rows, self.scene.features))
         ball, chances = feature_matrix(rows, ("ball_x", "ball_y")), np.empty(len(row))

@@ -9,6 +9,7 @@ from ghost_platform.errors import InputError
 from ghost_platform.evaluation.habits import Components, Habits, fit_habits
 from ghost_platform.goalkeeper.grading.grades import GRADED
 from ghost_platform.goalkeeper.grading.summaries import DRIFT, SEASON_MATCHES, leagues
+from ghost_platform.tracking.columns import as_table
 
 SHOTS_KEY = "shots"
 """Where a model's habit components hold those of shots."""
@@ -44,6 +45,7 @@ def shot_components(shots: pd.DataFrame) -> dict[str, Components]:
 
 
 def _graded(shots: pd.DataFrame) -> pd.DataFrame:
+    shots = as_table(shots, "shots")
     if missing := [name for name in _NEEDED if name not in shots]:
         raise InputError(f"A summary needs the rows of score_shots; these lack {', '.join(missing)}.")
     graded = shots[shots["status"] == GRADED].reset_index(drop=True)
