@@ -41,7 +41,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         data, warehouse = gather(Path(scratch, "data")), f"--warehouse={scratch}/warehouse"
         # Others borrow its width, so it must not borrow that of the model that it replaces.
-        ghost(["run", str(data), warehouse, "--no-borrow-width", "--credit", CREDIT], standalone_mode=False)
+        ghost(
+            ["run", str(data), warehouse, "--no-borrow-width", "--max-folds=4", "--credit", CREDIT],
+            standalone_mode=False,
+        )
         ghost(["models", "export", "default", str(BUNDLED), "--overwrite", warehouse], standalone_mode=False)
 
 

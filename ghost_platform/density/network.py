@@ -67,7 +67,8 @@ class Network:
         input_limit: float = INPUT_LIMIT,
     ) -> "Network":
         """AdamW with a warm-up and a linear decay. X and y are float32, and y is of order 1."""
-        random = np.random.default_rng(seed)
+        # `take` would copy the whole of an X in any other order, at every step.
+        X, random = np.ascontiguousarray(X), np.random.default_rng(seed)
         sizes = [X.shape[1], *hidden, y.shape[1]]
         weights = [random.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in pairwise(sizes)]
         weights[-1] *= 0.1

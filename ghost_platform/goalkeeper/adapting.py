@@ -62,7 +62,10 @@ def adapt(model: Model, rows: pd.DataFrame) -> Model:
         tuned = copy(model)
         tuned.source = "not saved"
         widths = np.vstack([scatter.new_widths, [width]])
-        tuned.metadata, tuned.parts = metadata, (point, replace(scatter, own_width=width, new_widths=widths))
+        tuned.metadata, tuned.parts = (
+            metadata,
+            (point, replace(scatter, own_widths=width[None], new_widths=widths)),
+        )
         return tuned
 
     misses, scales = np.empty((2, len(rows), 2))

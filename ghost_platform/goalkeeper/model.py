@@ -73,12 +73,7 @@ class KeeperModel:
 
         Rows that name no feed are taken to be of the model's own, if it has only one.
         """
-        if flag := self.metadata.get("new_feed_flag"):
-            return feature_matrix(rows, [flag])[:, 0] == 1
-        feeds = self.metadata.get("feeds", [])
-        if not feeds or "feed" not in rows:
-            return np.full(len(rows), len(feeds) > 1)
-        return ~rows["feed"].isin(feeds).to_numpy()
+        return self._feed_codes(as_table(rows, "rows")) < 0
 
     def predict(self, rows: pd.DataFrame) -> np.ndarray:
         """(n, 2): the ghost's x and y in goal-relative metres."""
@@ -123,17 +118,26 @@ class KeeperModel:
     def parts(self, parts: tuple[PointModel, ScatterModel]) -> None:
         self._fitted = parts
 
+    def _feed_codes(self, rows: pd.DataFrame) -> np.ndarray:
+        """Each row's place among the model's feeds, or -1."""
+        if flag := self.metadata.get("new_feed_flag"):
+            return np.where(feature_matrix(rows, [flag])[:, 0] == 1, -1, 0)
+        feeds = self.metadata.get("feeds", [])
+        if not feeds or "feed" not in rows:
+            return np.full(len(rows), -1 if len(feeds) > 1 else 0)
+        return pd.Index(feeds).get_indexer(rows["feed"])
+
     def _predict(self, rows: pd.DataFrame, cells: np.ndarray | None) -> np.ndarray:
         """The points; also the probabilities, if there are `cells` to hold them."""
         (point, scatter), features = self.parts, feature_matrix(rows, self.features)
         points = np.empty((len(rows), 2))
-        is_new = self.is_new_feed(rows)
+        feed = self._feed_codes(rows)
 
         def predict(part: slice) -> None:
             inputs, signs = self.inputs(features[part]), self.inputs.signs
             points[part] = point.predict(inputs, signs)
             if cells is not None:
-                scatter.fill(cells[part], inputs, signs, points[part], self.grid, is_new[part])
+                scatter.fill(cells[part], inputs, signs, points[part], self.grid, feed[part])
 
         with one_blas_thread():
             map_slices(predict, len(rows), min_rows=THREAD_ROWS // 4, max_rows=THREAD_ROWS)

@@ -41,7 +41,7 @@ def _keeper_from_1(parts: Arrays, metadata: dict[str, Any]) -> None:
     _add(parts, "network", input_limit=5.0)
     _add(parts, "scale", input_limit=5.0)
     _add(parts, "point", trees_share=0.3, origin_m=np.array([12, 0], np.float32), unit_m=4.0)
-    _add(parts, "scatter", limits_m=[0.1, 15.0], own_width=[[1.0, 1.0], [0.0, 0.0]])
+    _add(parts, "scatter", limits_m=[0.1, 15.0], own_widths=[[[1.0, 1.0], [0.0, 0.0]]])
     _add(parts, "scatter", new_widths=[[[1.4, 1.4], [0.55, 0.55]]])
     # It knew no feeds. A model of snapshots took all continuous tracking for a new one.
     metadata["new_feed_flag"] = "continuous_tracking" if metadata["snapshots_only"] else None

@@ -162,12 +162,14 @@ def noisy(rows, feed, seed):
     return rows.assign(feed=feed, gk_x=(rows.gk_x + noise[0]).clip(0, 30), gk_y=rows.gk_y + noise[1])
 
 
-def test_its_width_on_a_new_feed_is_what_a_feed_that_was_left_out_needed(rows, unseen):
+def test_each_feed_has_its_own_width_and_a_new_one_what_a_feed_that_was_left_out_needed(rows, unseen):
     is_second = rows.game_id == rows.game_id[0]
     mixed = pd.concat([noisy(rows[is_second], "second", 0), rows[~is_second]])
     settings, third = QUICK.model_copy(update={"borrow_width": False}), noisy(unseen, "third", 1)
     assert scores(GhostGkModel(settings).fit(rows), third).cover_90 < 0.7
-    assert scores(GhostGkModel(settings).fit(mixed), third).cover_90 == pytest.approx(0.9, abs=0.06)
+    both = GhostGkModel(settings).fit(mixed)
+    for new_match in (third, third.assign(feed="second"), unseen):
+        assert scores(both, new_match).cover_90 == pytest.approx(0.9, abs=0.07)
 
 
 def test_a_reloaded_model_predicts_the_same(model, folder, unseen):

@@ -45,7 +45,7 @@ class ScatterModel:
 
     scale: ScaleModel
     forest: LatticeForest
-    own_width: np.ndarray  # (2, 2) on a feed that it learned
+    own_widths: np.ndarray  # (feeds, 2, 2) on each feed that it learned
     new_widths: np.ndarray  # (k, 2, 2) on any other, where the widest of them counts
 
     @classmethod
@@ -65,7 +65,7 @@ class ScatterModel:
             kernel_gaps,
             settings.seed,
         )
-        return cls(scale, forest, np.array(OWN_WIDTH), np.array([OWN_WIDTH]))
+        return cls(scale, forest, np.array([OWN_WIDTH]), np.array([OWN_WIDTH]))
 
     def scales(self, inputs: np.ndarray, signs: np.ndarray, points: np.ndarray) -> np.ndarray:
         """(n, 2) before any width."""
@@ -78,26 +78,36 @@ class ScatterModel:
         signs: np.ndarray,
         points: np.ndarray,
         grid: Grid,
-        is_new: np.ndarray,
+        feed: np.ndarray,
     ) -> None:
-        """Write the probabilities into `cells` (n, nx, ny), from the scene and its mirror image alike."""
+        """Write the probabilities into `cells` (n, nx, ny), from the scene and its mirror image alike.
+
+        `feed` is each row's place in `own_widths`, or -1 for a new one.
+        """
         views = _both_views(inputs, signs, points)
         scales = self._scales(views)
         widest = np.max([widen(scales, width) for width in self.new_widths], axis=0)
-        scales = np.where(is_new[:, None], widest, widen(scales, self.own_width)).astype(np.float32)
+        own = widen(scales, self.own_widths[feed].swapaxes(0, 1))
+        scales = np.where(feed[:, None] < 0, widest, own).astype(np.float32)
         seen, mirrored = np.split(self.forest.predict(views), 2)
         centres = (points + GOAL_CENTRE - [0, grid.y_min]) / grid.cell_m
         self.forest.spread((seen + mirrored[:, :, ::-1]) / 2, centres, scales / grid.cell_m, cells)
 
     def to_parts(self) -> Parts:
-        sizes = {"limits_m": self.scale.limits_m, "own_width": self.own_width, "new_widths": self.new_widths}
+        sizes = {
+            "limits_m": self.scale.limits_m,
+            "own_widths": self.own_widths,
+            "new_widths": self.new_widths,
+        }
         return {"scale": self.scale.network.to_arrays(), "forest": self.forest.to_arrays(), "scatter": sizes}
 
     @classmethod
     def from_parts(cls, parts: Parts) -> "ScatterModel":
         sizes = parts["scatter"]
         scale = ScaleModel(Network.from_arrays(parts["scale"]), sizes["limits_m"])
-        return cls(scale, LatticeForest.from_arrays(parts["forest"]), sizes["own_width"], sizes["new_widths"])
+        return cls(
+            scale, LatticeForest.from_arrays(parts["forest"]), sizes["own_widths"], sizes["new_widths"]
+        )
 
     def _scales(self, views: np.ndarray) -> np.ndarray:
         return self.scale.predict(views).reshape(2, -1, 2).mean(axis=0)

@@ -16,7 +16,13 @@ from ghost_platform.goalkeeper.learning.inputs import (
     feature_matrix,
 )
 from ghost_platform.goalkeeper.learning.point import PointModel, fit_points
-from ghost_platform.goalkeeper.learning.scatter import ScaleModel, ScatterModel, fit_width, with_points
+from ghost_platform.goalkeeper.learning.scatter import (
+    OWN_WIDTH,
+    ScaleModel,
+    ScatterModel,
+    fit_width,
+    with_points,
+)
 from ghost_platform.goalkeeper.learning.views import poorer_view
 from ghost_platform.goalkeeper.rows.formation import PLAYER_COLUMNS
 from ghost_platform.goalkeeper.rows.samples import is_usable
@@ -66,10 +72,16 @@ def describe_rows(rows: pd.DataFrame) -> dict[str, Any]:
         "training_weeks": distinct("match_week"),
         "training_rows": len(rows),
         "providers": distinct("provider"),
-        "feeds": distinct("feed"),
+        "feeds": learned_feeds(rows["feed"]) if "feed" in rows else [],
         "competitions": distinct("competition"),
         "simulated": any(distinct("simulated")),
     }
+
+
+def learned_feeds(feeds: pd.Series) -> list[str]:
+    """Those with enough rows to show how they scatter."""
+    counts = feeds.value_counts()
+    return sorted(counts.index[counts >= min(FEWEST_ROWS, counts.max())])
 
 
 def feeds_to_leave_out(feeds: pd.Series) -> list[str]:
@@ -84,7 +96,7 @@ def fit_ghost(
 ) -> tuple[PointModel, ScatterModel, np.ndarray]:
     """Both models, and the cross-fitted root mean square error in x and y of the rows as they are.
 
-    With several feeds, the scatter's `new_widths` are those that each needed when it was left out.
+    With several feeds, each has its own width, and a new one gets what they needed when left out.
     """
     inputs, targets, source, is_poorer = _views(rows, chosen, recipe, np.random.default_rng(settings.seed))
     games, feeds = rows["game_id"].iloc[chosen], rows.reindex(columns=["feed"])["feed"].iloc[chosen]
@@ -115,7 +127,13 @@ def fit_ghost(
         trials.append((targets[sound] - guesses, scales, np.full(len(guesses), 1 / len(guesses))))
     if trials:
         width = fit_width(*map(np.concatenate, zip(*trials, strict=True)))
-        scatter = replace(scatter, new_widths=np.array([scatter.own_width, width]))
+        scatter = replace(scatter, new_widths=np.array([OWN_WIDTH, width]))
+    if len(learned := learned_feeds(feeds)) > 1:
+        # Two feeds can look alike and scatter differently, and the smaller would get the larger's scales.
+        scales = scatter.scale.predict(known)
+        sound_views = ((feeds == feed).to_numpy()[source] & ~is_poorer for feed in learned)
+        widths = [fit_width(residuals[own], scales[own]) * OWN_WIDTH[0] for own in sound_views]
+        scatter = replace(scatter, own_widths=np.array(widths))
     return point, scatter, np.sqrt(np.square(residuals[~is_poorer]).mean(axis=0))
 
 

@@ -23,7 +23,7 @@ def value_shots(shots: pd.DataFrame, ghost: KeeperModel, goal: GoalModel | None 
     """The rows of `keeper_shots` for those of `shot_rows`, in their order. Without `goal`, metres only."""
     index, shots = shots.index, shots.reset_index(drop=True)
     scenes = shots[~shots["excluded"].isin(WITHOUT_SCENE)]
-    # A keeper who is that far away was not placed for a shot at all, and no model has learned the case.
+    # Grading would value a keeper off the grid, where no goal model has been. `status` keeps the true cause.
     scenes = scenes.assign(excluded=scenes["excluded"].replace("outside_grid", "not_visible"))
     grading = Grading(ghost, scenes, goal.chance if goal else lambda rows, row, x, y: x * np.nan)
     safest = np.full((len(scenes), len(SAFEST)), np.nan)
