@@ -58,9 +58,18 @@ def first_against_later(grades: pd.DataFrame) -> None:
             ]
             clear = is_clear(table, measure)
             same_sign = np.sign(own[clear]) == np.sign(table.loc[clear, f"{measure}_habit"])
-            results.append([measure, first, len(table), *held, clear.sum(), same_sign.sum()])
+            results.append(
+                [
+                    measure,
+                    first,
+                    len(table),
+                    *held,
+                    is_clear(early, measure).sum(),
+                    f"{same_sign.sum()} of {clear.sum()}",
+                ]
+            )
     headings = ["measure", "first matches", "keepers", "hold his later mean, net of his league's"]
-    print_table([*headings, "net of `_league`", "clear", "keep their sign"], results)
+    print_table([*headings, "net of `_league`", "clear, of all keepers", "keep their sign"], results)
 
 
 def single_matches(grades: pd.DataFrame, matches: int) -> None:
