@@ -11,11 +11,11 @@ from ghost_platform_tests.tracking.scenes import scene
 
 @pytest.fixture
 def frames():
-    """Twenty seconds in which nobody has the ball, which lies 30 m from keeper 100's goal."""
+    """Twenty seconds in which nobody has the ball, which hangs 30 m from keeper 100's goal."""
     frames = scene(20, far=(False,)).assign(
         vx=0.0, vy=0.0, possession_team_id=2, ball_carrier_id=None, visibility=True
     )
-    frames.loc[frames.is_ball, ["x", "y", "z"]] = 0.5, 4, 0
+    frames.loc[frames.is_ball, ["x", "y", "z"]] = 30, 34, 5
     frames.loc[frames.player_id == 100, ["x", "y"]] = 4, 34
     return frames
 
@@ -52,7 +52,7 @@ def test_he_is_positioning_until_the_shot_that_he_saves(frames):
 
 
 def test_only_a_restart_that_he_takes_is_left_out(frames):
-    assert spans(frames, (1, 2.0, "free_kick", 1, 100)) == {"around_touch": (0.0, 11.5)}
+    assert spans(frames, (1, 2.0, "free_kick", 1, 100)) == {"around_touch": (0.0, 11.4)}
     assert spans(frames, (1, 2.0, "free_kick", 1, 104)) == {}
 
 
@@ -65,4 +65,7 @@ def test_the_camera_needs_a_second_after_a_real_absence(frames):
     is_lost = frames.time_seconds.between(2, 4.95) | frames.time_seconds.between(10, 10.25)
     frames.loc[is_lost & (frames.player_id == 100), "visibility"] = False
     assert spans(frames) == {"just_seen": (5.0, 5.9)}
+    cut = frames[~frames.time_seconds.between(2, 4.95)]
+    assert spans(cut) == {"just_seen": (5.0, 5.9)}
+    assert spans(cut.assign(visibility=True)) == {}
     assert spans(frames[frames.frame_id % 10 == 0]) == {}

@@ -75,7 +75,8 @@ def _around_touch(times: np.ndarray, trip_s: np.ndarray, is_attack: np.ndarray) 
 def _just_seen(times: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
     last_seen = np.maximum.accumulate(np.where(is_seen, times, -np.inf))
     is_found = np.zeros(len(times), bool)
-    is_found[1:] = is_seen[1:] & ~is_seen[:-1] & (times[1:] - last_seen[:-1] > SETTLING_S)
+    # A cut to a replay leaves no rows at all. In a feed that never loses him, such a gap is only a stoppage.
+    is_found[1:] = is_seen[1:] & (times[1:] - last_seen[:-1] > SETTLING_S) & ~is_seen.all()
     return _after(times, np.where(is_found, SETTLING_S, -np.inf))
 
 
