@@ -32,7 +32,7 @@ def valuation_seconds(warehouse: Warehouse) -> float:
     """Of every week again, with its fold's forests already loaded."""
     study, seconds = Study.latest(warehouse, FORESTS), 0.0
     for week in study.facts.weeks:
-        models = [study.fold_model(f"{name}-{week}") for name in ("nfl-yac", "nfl-ghost")]
+        models = [study.fold_model(f"{name}-{int(week[-2:])}") for name in ("nfl-yac", "nfl-ghost")]
         start = time.perf_counter()
         value_catches(study.rows([week]), *models, NflSettings())
         seconds += time.perf_counter() - start

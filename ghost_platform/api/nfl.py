@@ -13,7 +13,8 @@ from ghost_platform.nfl.models import KINDS, GhostModel, YacModel, load_model
 from ghost_platform.nfl.settings import NflSettings
 from ghost_platform.nfl.validation import season_folds
 from ghost_platform.nfl.valuation import value_catches
-from ghost_platform.providers.big_data_bowl import find_weeks, read_week
+from ghost_platform.providers.big_data_bowl.editions import find_weeks
+from ghost_platform.providers.big_data_bowl.moments import read_week
 from ghost_platform.storage.warehouse import Warehouse
 
 if TYPE_CHECKING:
@@ -34,11 +35,9 @@ __all__ = [
 
 
 def read_catches(folder: str | Path) -> pd.DataFrame:
-    """The rows of `nfl_catches` for a folder of Big Data Bowl files."""
-    folder = Path(folder)
-    return pd.concat(
-        [extract_catches(read_week(folder, week)).catches for week in find_weeks(folder)], ignore_index=True
-    )
+    """The rows of `nfl_catches` for a folder of Big Data Bowl files, or a folder of those."""
+    weeks = find_weeks(Path(folder)).values()
+    return pd.concat([extract_catches(read_week(week)).catches for week in weeks], ignore_index=True)
 
 
 def value_season(

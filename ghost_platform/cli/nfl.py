@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -44,7 +45,7 @@ def _span(_: click.Context, __: click.Parameter, text: str | None) -> range | No
     "--weeks",
     metavar="FIRST..LAST",
     callback=_span,
-    help="Backfill only these weeks, such as 3..5, as far as their catches. Nothing is trained.",
+    help="Backfill only these weeks of DIR, such as 3..5, as far as their catches. Nothing is trained.",
 )
 @league_option
 @warehouse_option
@@ -52,8 +53,9 @@ def _span(_: click.Context, __: click.Parameter, text: str | None) -> range | No
 def run(
     directory: Path, weeks: range | None, league: str | None, warehouse: Path, settings: NflSettings
 ) -> None:
-    """Take the Big Data Bowl 2021 files in DIR to play values, leaderboards and two registered models.
+    """Take the Big Data Bowl files in DIR to play values, leaderboards and two registered models.
 
+    DIR holds the 2021 or the 2025 edition, or a folder for each season. Seasons add up in the warehouse.
     Only what has changed is done again. A bad week is reported and keeps its earlier data. That, or too few
     catches to fit, makes the exit status 1. The warehouse remembers the settings that you give.
     """
@@ -91,7 +93,7 @@ def play(game: int, play: int, out: Path | None, warehouse: Path) -> None:
 @settings_options(NflSeasonSettings)
 @warehouse_option
 def simulate_nfl(directory: Path, settings: NflSeasonSettings, warehouse: Path) -> None:
-    """Write a seeded NFL season to DIR, in the Big Data Bowl 2021 layout. The default takes 2.2 GB.
+    """Write a seeded NFL season to DIR, in a Big Data Bowl's layout. The default takes 2.2 GB.
 
     Players 007 and 033 give receivers the least room, and Players 020 and 046 the most. truth.csv lists every
     defender's.
@@ -128,17 +130,21 @@ def _run(warehouse: "Warehouse", folder: Path, settings: dict[str, Any], weeks: 
     from ghost_platform.orchestration.factory.pipeline import DataFolder, Site
     from ghost_platform.orchestration.nfl.pipeline import NFL
     from ghost_platform.orchestration.runtime.runner import run_pipeline
+    from ghost_platform.providers.big_data_bowl.editions import find_weeks
 
-    site, in_span = Site(NFL, warehouse), set(map(str, weeks)).__contains__ if weeks else None
+    site = Site(NFL, warehouse)
+    chosen = {name for name, files in find_weeks(folder).items() if files.week in (weeks or ())}
+    in_span = chosen.__contains__ if weeks else None
     outcome = run_pipeline(site, DataFolder(data_dir=str(folder.resolve())), settings, in_span)
-    plays = warehouse.read(tables.PLAYS, columns=["week", "excluded"])
+    plays = warehouse.read(tables.PLAYS, columns=["season", "match_week", "excluded"])
     if len(plays):
         excluded = ", ".join(
             f"{reason} {count:,}" for reason, count in plays["excluded"].value_counts().items()
         )
         click.secho(f"\n{'Simulated data' if warehouse.simulated else 'Data'} in {warehouse.root}", bold=True)
-        weeks, catches = plays["week"].nunique(), plays["excluded"].isna().sum()
-        click.echo(f"  Weeks: {weeks}. Plays: {len(plays):,}. Catches: {catches:,}.")
+        for season, own in plays.groupby("season"):
+            n_weeks, catches = own["match_week"].nunique(), own["excluded"].isna().sum()
+            click.echo(f"  {season}. Weeks: {n_weeks}. Plays: {len(own):,}. Catches: {catches:,}.")
         click.echo(f"  Excluded: {excluded or 'none'}.")
     print_models(site, outcome)
     if outcome.is_trained:
@@ -153,6 +159,7 @@ def _run(warehouse: "Warehouse", folder: Path, settings: dict[str, Any], weeks: 
 def _print_results(warehouse: "Warehouse") -> None:
     from ghost_platform.nfl import tables
     from ghost_platform.nfl.leaderboards import MIN_PLAYS, ranked
+    from ghost_platform.nfl.paper import verdict
 
     leaders = ranked(warehouse.read(tables.PLAYERS)).dropna(subset="rank").head(5)
     click.secho("Best defenders: δ a catch against their position, shrunk (negative is better)", bold=True)
@@ -162,6 +169,12 @@ def _print_results(warehouse: "Warehouse") -> None:
         )
     if leaders.empty:
         click.echo(f"  Nobody has {MIN_PLAYS} catches yet.")
+    if len(figures := warehouse.read(tables.PAPER)):
+        click.secho("The 2018 season beside the paper", bold=True)
+        shown = figures[["figure", "subject", "paper", "ours"]].to_string(
+            index=False, float_format="{:.5g}".format
+        )
+        click.echo(textwrap.indent("\n".join([shown, *verdict(figures)]), "  "))
     best = warehouse.read(tables.PLAY_VALUES).sort_values("delta").iloc[0]
     steps = {
         f"ghost nfl play {best['game_id']} {best['play_id']}": "draw the best play",

@@ -11,11 +11,13 @@ from ghost_platform.nfl.features import (
     bearing,
     distance,
     feature_names,
+    position_codes,
     role_features,
     to_poses,
     wrap,
 )
-from ghost_platform.providers.big_data_bowl import Week
+from ghost_platform.providers.big_data_bowl.moments import Week
+from ghost_platform.providers.big_data_bowl.seasons import with_seasons
 
 KEY = ["game_id", "play_id"]
 _STATE = ["down", "yards_to_go", "yards_to_goal", "half_seconds"]
@@ -51,6 +53,7 @@ def extract_catches(week: Week) -> WeekTables:
         defender_id=defender["player_id"],
         defender=defender["name"],
         position=defender["position"],
+        def1_position_group=position_codes(defender["position"]),
         yac=receiver["x_adj"] - _same_player(at_end, receiver)["x_adj"],
         **{name: features[name] for name in feature_names(*NEIGHBOURS)},
         def1_dir_offset=wrap(defender["dir"] - bearing(defender, receiver)),
@@ -61,11 +64,12 @@ def extract_catches(week: Week) -> WeekTables:
     catches = catches[plays["excluded"].isna()]
     whole = ["down", "yards_to_go", "yards_to_goal", "half_seconds", "receiver_id", "defender_id"]
     shown = ["role", "side", "player_id", "name", "x_adj", "y_adj", "s", "dir", "o"]
-    return WeekTables(
-        plays[["week", "offense", "defense", "description", "epa", "excluded"]].reset_index(),
-        catches.astype(dict.fromkeys(whole, "int64")).reset_index(),
-        catches[["week"]].join(positions[shown], how="inner").reset_index(),
+    made = (
+        plays[["week", "offense", "defense", "description", "epa", "excluded"]],
+        catches.astype(dict.fromkeys(whole, "int64")),
+        catches[["week"]].join(positions[shown], how="inner"),
     )
+    return WeekTables(*(with_seasons(rows.reset_index()) for rows in made))
 
 
 def _exclusions(plays: pd.DataFrame, catches: pd.DataFrame, quarterback: pd.DataFrame) -> pd.Series:

@@ -30,6 +30,20 @@ def feature_names(*neighbours: str) -> list[str]:
 
 GHOST_FEATURES = feature_names()
 YAC_FEATURES = feature_names("def1")
+POSITION_FEATURE = "def1_position_group"
+# In the order of their codes.
+POSITION_GROUPS = {
+    "cornerback": ["CB", "DB"],
+    "safety": ["FS", "SS", "S"],
+    "linebacker": ["LB", "ILB", "MLB", "OLB"],
+    "other": [],
+}
+
+
+def position_codes(positions: pd.Series) -> pd.Series:
+    """The number of each listed position's group."""
+    codes = {position: code for code, group in enumerate(POSITION_GROUPS.values()) for position in group}
+    return positions.map(codes).astype(float).fillna(len(POSITION_GROUPS) - 1)
 
 
 def wrap(degrees: Any) -> Any:

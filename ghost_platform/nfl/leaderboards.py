@@ -1,4 +1,6 @@
-"""A season's play values by defender and by team, and how far they can be trusted. Lower is better."""
+"""Play values by defender and by team, and how far they can be trusted. Lower is better."""
+
+from collections.abc import Callable
 
 import pandas as pd
 
@@ -8,21 +10,17 @@ from ghost_platform.evaluation.resampling import (
     resampled_means,
     split_half_stability,
 )
+from ghost_platform.nfl.features import POSITION_GROUPS, position_codes
 
 # The paper's cut for relating defenders' means to each other.
 MIN_PLAYS = 10
-_POSITION_GROUPS = (
-    dict.fromkeys(["CB", "DB"], "cornerback")
-    | dict.fromkeys(["FS", "SS", "S"], "safety")
-    | dict.fromkeys(["LB", "ILB", "MLB", "OLB"], "linebacker")
-)
 UNITS = {"defensive backs": ["cornerback", "safety"], "linebackers": ["linebacker"]}
 
 
 def player_table(values: pd.DataFrame) -> pd.DataFrame:
     """The paper's Table 3 for every defender, with intervals and an adjustment for position."""
     values = _adjusted(values)
-    labels = values.sort_values("week").groupby("defender_id")[
+    labels = values.sort_values("game_id").groupby("defender_id")[
         ["defender", "position", "position_group", "defense"]
     ]
     players = labels.last().rename(columns={"defense": "team"}).join(_totals(values, "defender_id"))
@@ -37,9 +35,18 @@ def ranked(players: pd.DataFrame) -> pd.DataFrame:
 
 def team_table(values: pd.DataFrame, plays: pd.DataFrame) -> pd.DataFrame:
     """Each defence's δ on catches, beside the expected points added against it on all passing plays."""
+    plays = plays[plays["game_id"].isin(values["game_id"])]
     epa = plays.groupby("defense")["epa"].agg(passing_plays="count", total_epa="sum", mean_epa="mean")
-    values = values.assign(adjusted_delta=values["delta"] - values["delta"].mean())
+    values = values.assign(
+        adjusted_delta=values["delta"] - values.groupby("season")["delta"].transform("mean")
+    )
     return _totals(values, "defense").join(epa).sort_values("total_delta").rename_axis("team").reset_index()
+
+
+def by_season(table: Callable[..., pd.DataFrame], values: pd.DataFrame, *more: pd.DataFrame) -> pd.DataFrame:
+    """`player_table` or `team_table` of each season."""
+    boards = (table(own, *more).assign(season=season) for season, own in values.groupby("season"))
+    return pd.concat(boards, ignore_index=True)
 
 
 def relation_table(values: pd.DataFrame, players: pd.DataFrame, teams: pd.DataFrame) -> pd.DataFrame:
@@ -58,13 +65,25 @@ def relation_table(values: pd.DataFrame, players: pd.DataFrame, teams: pd.DataFr
         relations[f"split-half {label}: defenders"] = split_half_stability(
             theirs, ["defender_id"], column, "game_id"
         )
+        if values["season"].nunique() > 1:
+            relations[f"season-to-season {label}: defenders"] = _next_season(theirs, "defender_id", column)
     relations["split-half δ: teams"] = split_half_stability(values, ["defense"], "delta", "game_id")
+    if values["season"].nunique() > 1:
+        relations["season-to-season δ: teams"] = _next_season(values, "defense", "delta")
     return pd.DataFrame([(name, *found) for name, found in relations.items()], columns=["relation", "r", "n"])
 
 
+def _next_season(values: pd.DataFrame, by: str, column: str) -> tuple[float, int]:
+    """A mean's correlation with that of the next season in which he, or the team, has `MIN_PLAYS`."""
+    seasons = values.groupby([by, "season"])[column].agg(["mean", "size"])
+    seasons = seasons[seasons["size"] >= MIN_PLAYS]
+    seasons["mean"] -= seasons.groupby("season")["mean"].transform("mean")
+    return _correlation(seasons.assign(next=seasons.groupby(by)["mean"].shift(-1)), "mean", "next")
+
+
 def _adjusted(values: pd.DataFrame) -> pd.DataFrame:
-    group = values["position"].map(_POSITION_GROUPS).fillna("other")
-    typical = values["delta"].groupby(group).transform("mean")
+    group = position_codes(values["position"]).map(dict(enumerate(POSITION_GROUPS)))
+    typical = values["delta"].groupby([values["season"], group]).transform("mean")
     return values.assign(position_group=group, adjusted_delta=values["delta"] - typical)
 
 

@@ -10,8 +10,9 @@ import pandas as pd
 from ghost_platform.density.rfcde import RFCDE
 from ghost_platform.density.smoothing import smooth_on_grid
 from ghost_platform.errors import InputError
+from ghost_platform.evaluation.folds import make_folds
 from ghost_platform.evaluation.scores import score_densities
-from ghost_platform.nfl.features import GHOST_FEATURES, YAC_FEATURES
+from ghost_platform.nfl.features import GHOST_FEATURES, POSITION_FEATURE, YAC_FEATURES
 from ghost_platform.nfl.settings import NflSettings
 from ghost_platform.nfl.trajectories import DONOR_COLUMNS
 from ghost_platform.storage.artifact import load_artifact, save_artifact
@@ -22,9 +23,8 @@ FIELD_X, FIELD_Y = np.arange(-10.0, 111), np.arange(-28.0, 29)
 OFFSETS = np.arange(-30.0, 31)
 # Added to densities, so that a grid on which every kernel has died out is uniform and not empty.
 FLOOR = 1e-20
-# The forest picks its bandwidth by CDE loss, which heeds the peak. That leaves holes in the ghost's long
-# tails: a wider kernel has the lower cross-entropy, and a 90% region that covers more nearly 90%.
-_GHOST_WIDENING = 1.5
+_WIDENINGS = 1.25 ** np.arange(7)
+_MOST_TRIAL_ROWS = 1000
 _ARTIFACT_KIND = "nfl"
 
 
@@ -32,28 +32,33 @@ class CatchModel:
     """A forest on some features of the catches table."""
 
     name: ClassVar[str]
-    default_features: ClassVar[list[str]]
 
     def __init__(self, settings: NflSettings | None = None, features: Sequence[str] | None = None) -> None:
         self.settings = settings or NflSettings()
-        self.features = list(features or self.default_features)
+        self.features = list(features or self._default_features())
         self.metadata: dict[str, Any] = {}
         self.grid = self._new_grid()
 
     def fit(self, catches: pd.DataFrame) -> Self:
-        settings = self.settings
-        self.forest = RFCDE(
-            settings.n_trees,
-            min_samples_leaf=settings.min_samples_leaf,
-            n_basis=settings.n_basis,
-            random_state=settings.seed,
-        ).fit(self.inputs(catches), self.response(catches))
+        self._grow(catches, self.settings.n_trees)
         self.metadata = {
-            "training_weeks": sorted(catches["week"].unique().tolist()),
+            "training_weeks": sorted(catches["match_week"].unique().tolist()),
             "training_catches": len(catches),
             "simulated": bool(catches["simulated"].any()),
         }
         return self
+
+    def _grow(self, catches: pd.DataFrame, n_trees: int) -> None:
+        settings = self.settings
+        self.forest = RFCDE(
+            n_trees,
+            min_samples_leaf=settings.min_samples_leaf,
+            n_basis=settings.n_basis,
+            random_state=settings.seed,
+        ).fit(self.inputs(catches), self.response(catches))
+
+    def _default_features(self) -> list[str]:
+        raise NotImplementedError
 
     def inputs(self, catches: pd.DataFrame) -> np.ndarray:
         if missing := [name for name in self.features if name not in catches]:
@@ -83,7 +88,9 @@ class YacModel(CatchModel):
     """The density of yards after the catch, given the receiver, the quarterback and the nearest defender."""
 
     name = "nfl-yac"
-    default_features = YAC_FEATURES
+
+    def _default_features(self) -> list[str]:
+        return YAC_FEATURES
 
     def response(self, catches: pd.DataFrame) -> np.ndarray:
         return catches["yac"].to_numpy()
@@ -123,13 +130,34 @@ class GhostModel(CatchModel):
     """The density of the nearest defender's position, given only the receiver and the quarterback."""
 
     name = "nfl-ghost"
-    default_features = GHOST_FEATURES
+
+    def _default_features(self) -> list[str]:
+        return GHOST_FEATURES + [POSITION_FEATURE] * self.settings.ghost_position
 
     def fit(self, catches: pd.DataFrame) -> Self:
-        self.donors = catches[DONOR_COLUMNS]
+        self.donors, widening = catches[DONOR_COLUMNS], self._best_widening(catches)
         super().fit(catches)
-        self.forest.bandwidth_ = _GHOST_WIDENING * self.forest.bandwidth_
+        self.forest.bandwidth_ = widening * self.forest.bandwidth_
+        self.metadata["widening"] = widening
         return self
+
+    def _best_widening(self, catches: pd.DataFrame) -> float:
+        """The multiple of its bandwidth at which a smaller forest best predicts weeks that it has not seen.
+
+        A forest picks its bandwidth by CDE loss, which heeds the peak and can leave holes in long tails.
+        """
+        if catches["game_id"].nunique() < 2:
+            return 1.0
+        held_out = make_folds(catches, 4, by=("week", "game_id"))[0].holds_out(catches)
+        self._grow(catches[~held_out], -(-self.settings.n_trees // 4))
+        unseen, own = catches[held_out][:: -(-held_out.sum() // _MOST_TRIAL_ROWS)], self.forest.bandwidth_
+        losses: list[float] = []
+        for widening in _WIDENINGS:
+            self.forest.bandwidth_ = widening * own
+            losses.append(self.score(unseen)["log_loss"].mean())
+            if losses[-1] > min(losses):
+                break
+        return float(_WIDENINGS[np.argmin(losses)])
 
     def _parts(self) -> dict[str, dict[str, np.ndarray]]:
         return super()._parts() | {"donors": {name: self.donors[name].to_numpy() for name in DONOR_COLUMNS}}

@@ -19,12 +19,17 @@ class NflSettings(BaseModel):
     ghost_target: Literal["offset", "absolute"] = Field(
         default="offset", description="Predict the offset from the receiver, or the place on the field."
     )
+    ghost_position: bool = Field(default=False, description="Tell the ghost the defender's position group.")
     draws: int = Field(default=100, ge=1, le=1000, description="Trajectories tried at each ghost cell (B).")
     donors: Literal["distance", "uniform"] = Field(
         default="distance", description="Favour trajectories seen at the cell's distance, or treat all alike."
     )
     utility: str = Field(
         default=EXPECTED_POINTS, description="The value of a play's end, as module:function."
+    )
+    paper: bool = Field(
+        default=False,
+        description="Also value 2018 by the paper's own choices, in sample, to compare with it.",
     )
     seed: int = Field(default=0, ge=0, lt=2**31, description="Seed of every random choice.")
 
@@ -35,4 +40,4 @@ class NflSettings(BaseModel):
 
     def of_forests(self) -> dict[str, Any]:
         """The settings that a fitted model depends on."""
-        return self.model_dump(include={"n_trees", "min_samples_leaf", "n_basis", "ghost_target", "seed"})
+        return self.model_dump(exclude={"comparison_trees", "draws", "donors", "utility", "paper"})

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any, ClassVar
 
+import pandas as pd
 import pandera.pandas as pandera
 
 from ghost_platform.nfl.features import NEIGHBOURS, YAC_FEATURES, feature_names
@@ -61,7 +62,13 @@ def _estimate(name: str, description: str) -> dict[str, Column]:
 
 
 _KEY = ["game_id", "play_id"]
-_GAME = {"game_id": _column(int, "The provider's gameId."), "week": _column(int, "Week of the season.", ge=1)}
+_SEASON = {"season": _column(int, "The year in which the season began.")}
+_GAME = {
+    "game_id": _column(int, "The provider's gameId."),
+    **_SEASON,
+    "week": _column(int, "Week of the season.", ge=1),
+    "match_week": _column(str, "The season and the week, as in 2018-03."),
+}
 _PLAY = _GAME | {"play_id": _column(int, "The provider's playId.")}
 _DEFENDER = {
     "defender_id": _column(int, "nflId of the defender nearest the receiver at the catch."),
@@ -91,7 +98,11 @@ _SCORES = {
 _SQUARES = {f"{at}_square_yd2": Metric(f"Mean squared distance from the {at}.") for at in ("mean", "mode")}
 _RMSE = {f"{at}_rmse_yd": Metric(f"Root mean squared distance from the {at}.") for at in ("mean", "mode")}
 SCORING = Scoring(
-    {"forest": "forest", "unconditional": "no features"}, _SCORES | _SQUARES, week="week", variant="model"
+    {"forest": "forest", "unconditional": "no features"},
+    _SCORES | _SQUARES,
+    breakdowns={"season": {}},
+    carried=["week"],
+    variant="model",
 )
 
 
@@ -126,6 +137,7 @@ CATCHES = _table(
     half_seconds=_column(int, "Seconds left in the half at the snap.", ge=0),
     simulated=_column(bool, "Whether the play was simulated."),
     receiver_id=_column(int, "The receiver's nflId."),
+    def1_position_group=_column(float, "0 for a cornerback, 1 a safety, 2 a linebacker and 3 any other."),
     def1_dir_offset=_column(float, "Signed degrees from the way to the receiver to def1's movement."),
     def1_o_offset=_column(float, "Signed degrees from the way to the receiver to def1's facing."),
     **{name: _feature(name) for name in feature_names(*NEIGHBOURS)},
@@ -162,6 +174,23 @@ PLAY_VALUES = _table(
     delta=_column(float, "δ, which is epv minus ghost_epv (equation 6). Negative is good defence."),
     held_out=_column(str, "What the forests left out: the play's week, or in a single week its game_id."),
 )
+PAPER_VALUES = replace(
+    PLAY_VALUES,
+    name="nfl_paper_values",
+    description="With --paper, one row for each catch of 2018, valued IN SAMPLE by the paper's own choices.",
+)
+PAPER = _table(
+    "nfl_paper",
+    "One row for each of the paper's figures, beside ours. Empty without the real 2018 season.",
+    ["figure", "subject"],
+    figure=_column(str, "What is compared."),
+    subject=_column(str, "For whom."),
+    paper=_column(float, "The paper's figure."),
+    ours=_column(float, "Ours, for 2018.", nullable=True),
+    tolerance=_column(float, "The greatest difference that counts as agreement."),
+    agrees=_column(pd.BooleanDtype, "Null until all 17 weeks are there.", nullable=True),
+    in_sample=_column(bool, "Whether ours is from nfl_paper_values, and not from nfl_play_values."),
+)
 PLAY_SURFACES = _table(
     "nfl_play_surfaces",
     "One row for each catch, with the lists of numbers that its value sums and its picture shows.",
@@ -184,28 +213,40 @@ FEATURE_COMPARISON = _table(
     **{name: _column(float, metric.description) for name, metric in (_SCORES | _RMSE).items()},
     **{f"{name}_se": _column(float, f"Standard error of {name}.", nullable=True) for name in _SCORES | _RMSE},
 )
+_PLAYER = {
+    **_DEFENDER,
+    **_TOTALS,
+    "position_group": _column(str, "cornerback, safety, linebacker or other."),
+    **_estimate("adjusted_delta", "δ for each catch, less the mean of his position group in its season."),
+}
+_TEAM = {
+    **_TOTALS,
+    **_estimate("adjusted_delta", "δ for each catch, less the league's mean in its season."),
+    "passing_plays": _column(int, "Passing plays faced that have the provider's EPA."),
+    "total_epa": _column(float, "Expected points added by opponents on them."),
+    "mean_epa": _column(float, "The same for each play.", nullable=True),
+}
 PLAYERS = _table(
     "nfl_players",
     "One row for each defender, over the catches at which he was nearest: the paper's Table 3.",
     ["defender_id"],
-    **_DEFENDER,
-    **_TOTALS,
-    position_group=_column(str, "cornerback, safety, linebacker or other."),
-    **_estimate("adjusted_delta", "δ for each catch, less the mean of his position group."),
+    **_PLAYER,
 )
 TEAMS = _table(
     "nfl_teams",
     "One row for each defence: δ on catches, and expected points added on all passing plays.",
     ["team"],
-    **_TOTALS,
-    **_estimate("adjusted_delta", "δ for each catch, less the league's mean."),
-    passing_plays=_column(int, "Passing plays faced that have the provider's EPA."),
-    total_epa=_column(float, "Expected points added by opponents on them."),
-    mean_epa=_column(float, "The same for each play.", nullable=True),
+    **_TEAM,
+)
+PLAYER_SEASONS = _table(
+    "nfl_player_seasons", "nfl_players, for each season.", ["season", "defender_id"], **_SEASON, **_PLAYER
+)
+TEAM_SEASONS = _table(
+    "nfl_team_seasons", "nfl_teams, for each season.", ["season", "team"], **_SEASON, **_TEAM
 )
 RELATIONS = _table(
     "nfl_relations",
-    "One row for each correlation: δ with yards allowed, with EPA, and with itself in other games.",
+    "One row for each correlation of δ: with yards allowed, EPA, and itself in other games or seasons.",
     ["relation"],
     relation=_column(str, "What is related, and over whom."),
     r=_column(float, "Pearson's correlation; null with too few to relate.", nullable=True),

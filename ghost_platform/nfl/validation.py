@@ -6,18 +6,23 @@ import pandas as pd
 from ghost_platform.errors import InputError
 from ghost_platform.evaluation.folds import Fold, make_folds
 from ghost_platform.evaluation.means import group_means, pooled_means
-from ghost_platform.nfl.features import feature_names
+from ghost_platform.nfl.features import POSITION_FEATURE, feature_names
 from ghost_platform.nfl.models import CatchModel, GhostModel, YacModel
 from ghost_platform.nfl.settings import NflSettings
 from ghost_platform.nfl.tables import SCORING
 
 MIN_TRAINING_CATCHES = 100
-_YAC_SETS = [(), ("def1",), ("def1", "def2"), ("def1", "off1"), ("def1", "def2", "off1", "off2")]
-_GHOST_SETS = [(), ("def2",), ("def2", "off1")]
+_POSITION = ("position group",)
+# For each target, what is tried on top of the receiver and the quarterback.
+_FEATURE_SETS: dict[str, list[tuple[str, ...]]] = {
+    "yac": [(), ("def1",), ("def1", "def2"), ("def1", "off1"), ("def1", "def2", "off1", "off2")],
+    "offset": [(), ("def2",), ("def2", "off1"), _POSITION],
+    "absolute": [(), ("def2",), ("def2", "off1")],
+}
 
 
 def season_folds(catches: pd.DataFrame) -> list[Fold]:
-    """A fold for each week, or in a single week for each game. Too few catches are an InputError."""
+    """A fold for each week, of all seasons, or in a single week for each game. Raises an InputError."""
     games = catches["game_id"].nunique()
     folds = make_folds(catches, by=("week", "game_id")) if games > 1 else []
     fewest = min((int((~fold.holds_out(catches)).sum()) for fold in folds), default=0)
@@ -32,16 +37,14 @@ def season_folds(catches: pd.DataFrame) -> list[Fold]:
 
 
 def compare_features(catches: pd.DataFrame, fold: Fold, settings: NflSettings) -> pd.DataFrame:
-    """One fold's scores, by game, of every feature set in the paper's Figures S1 and S2."""
+    """One fold's scores, by game, of the feature sets of the paper's Figures S1 and S2, and of position."""
     held_out = fold.holds_out(catches)
-    trials: list[tuple[type[CatchModel], str, tuple[str, ...]]] = [(YacModel, "yac", s) for s in _YAC_SETS]
-    trials += [(GhostModel, target, roles) for target in ("offset", "absolute") for roles in _GHOST_SETS]
     scores = []
-    for kind, target, roles in trials:
-        changes = {"n_trees": settings.comparison_trees} | (
-            {"ghost_target": target} if kind is GhostModel else {}
-        )
-        model = kind(settings.model_copy(update=changes), feature_names(*roles)).fit(catches[~held_out])
+    for target, roles in ((target, roles) for target, sets in _FEATURE_SETS.items() for roles in sets):
+        kind, changes = (YacModel, {}) if target == "yac" else (GhostModel, {"ghost_target": target})
+        features = [*feature_names(), POSITION_FEATURE] if roles == _POSITION else feature_names(*roles)
+        small = settings.model_copy(update=changes | {"n_trees": settings.comparison_trees})
+        model = kind(small, features).fit(catches[~held_out])
         labels = {"model": model.name, "target": target, "features": " + ".join(["rec", "qb", *roles])}
         games = catches.loc[held_out, ["week", "game_id"]].reset_index(drop=True)
         by_row = row_scores(model, catches[held_out]).join(games)

@@ -15,7 +15,8 @@ from ghost_platform.nfl.models import Cells, GhostModel, YacModel
 from ghost_platform.nfl.settings import NflSettings
 from ghost_platform.nfl.trajectories import Trajectories
 
-_CARRIED = [*KEY, "week", "defense", "defender_id", "defender", "position", "yac"]
+_PLAY = [*KEY, "season", "week", "match_week"]
+_CARRIED = [*_PLAY, "defense", "defender_id", "defender", "position", "yac"]
 _BATCH = 64
 
 
@@ -74,7 +75,7 @@ def value_catches(
     stored = pd.DataFrame(surfaces, catches.index).assign(yac_probability=list(probabilities))
     return Valuation(
         values.assign(delta=values["epv"] - values["ghost_epv"]),
-        pd.concat([catches[[*KEY, "week"]], stored.map(lambda array: array.astype(np.float32))], axis=1),
+        pd.concat([catches[_PLAY], stored.map(lambda array: array.astype(np.float32))], axis=1),
     )
 
 

@@ -1,10 +1,10 @@
 """CSV tables as people and spreadsheets save them."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Generator, Mapping
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -43,54 +43,79 @@ def read_csv_table(
         text: Columns to keep as written, such as ids. They come back as categoricals.
         head_only: Read only the first rows.
     """
+    size = _HEAD_BYTES if head_only else None
+    with closing(read_csv_pieces(path, required, optional=optional, text=text, piece_bytes=size)) as pieces:
+        return next(pieces)
+
+
+def read_csv_pieces(
+    path: Path,
+    required: Collection[str],
+    *,
+    optional: Collection[str] = (),
+    text: Collection[str] = (),
+    piece_bytes: int | None = None,
+) -> Generator[pd.DataFrame, None, None]:
+    """As `read_csv_table`, in one or more pieces of about `piece_bytes`, so that any size fits in memory."""
     wanted = {column_name(name): name for name in (*required, *optional)}
     with open_binary(path) as stream:
         head = stream.read(_HEAD_BYTES).splitlines(keepends=True)
         above, delimiter, names = _find_header(head, required, wanted)
+    with open_binary(path) as stream:
+        stream.read(sum(map(len, head[: above + 1])))
+        if not stream.peek(1):
+            yield pd.DataFrame(columns=names)
+        kept, lines_read = [name for name in names if name in wanted.values()], above + 1
+        while stream.peek(1):
+            body = pa.BufferReader(stream.read(piece_bytes) + stream.readline()) if piece_bytes else stream
+            frame, lines_read = _parse(body, delimiter, names, kept, text, lines_read)
+            yield frame
+
+
+def _parse(
+    body: object, delimiter: str, names: list[str], kept: list[str], text: Collection[str], lines_before: int
+) -> tuple[pd.DataFrame, int]:
+    """The rows that are not blank, and the number of the last line."""
 
     def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
         ragged.append(row)
         return "error" if row.text.strip(f"{delimiter} \t") else "skip"
 
     ragged: list[pyarrow.csv.InvalidRow] = []
-    with open_binary(path) as stream:
-        stream.read(sum(map(len, head[: above + 1])))
-        body = io.BytesIO(b"".join(head[above + 1 : -1] or head[above + 1 :])) if head_only else stream
-        if not stream.peek(1):
-            return pd.DataFrame(columns=names)
-        try:
-            table = pyarrow.csv.read_csv(
-                body,
-                # Line numbers are known only to a reader on one thread.
-                pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
-                pyarrow.csv.ParseOptions(
-                    delimiter=delimiter, ignore_empty_lines=False, invalid_row_handler=on_ragged_row
-                ),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(text, pa.dictionary(pa.int32(), pa.string())),
-                    null_values=_MISSING,
-                    strings_can_be_null=True,
-                    include_columns=[name for name in names if name in wanted.values()],
-                ),
-            )
-        except pa.ArrowInvalid as error:
-            if "UTF8" in str(error):
-                raise InputError("this is not UTF-8 text; save it as UTF-8") from error
-            if not ragged:
-                raise
-            row = ragged[-1]
-            raise InputError(
-                f"line {row.number + above + 1} has {row.actual_columns} fields, but the header has "
-                f"{row.expected_columns}: the file is cut short or damaged"
-            ) from error
+    try:
+        table = pyarrow.csv.read_csv(
+            body,
+            # Line numbers are known only to a reader on one thread.
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, ignore_empty_lines=False, invalid_row_handler=on_ragged_row
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(text, pa.dictionary(pa.int32(), pa.string())),
+                null_values=_MISSING,
+                strings_can_be_null=True,
+                include_columns=kept,
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        if "UTF8" in str(error):
+            raise InputError("this is not UTF-8 text; save it as UTF-8") from error
+        if not ragged:
+            raise
+        row = ragged[-1]
+        raise InputError(
+            f"line {row.number + lines_before} has {row.actual_columns} fields, but the header has "
+            f"{row.expected_columns}: the file is cut short or damaged"
+        ) from error
 
     frame = table.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
-    lines = np.delete(np.arange(len(frame) + len(ragged)), [row.number - 1 for row in ragged])
-    frame.index = pd.Index(lines + above + 2, name="line")
+    n_lines = len(frame) + len(ragged)
+    lines = np.delete(np.arange(n_lines), [row.number - 1 for row in ragged])
+    frame.index = pd.Index(lines + lines_before + 1, name="line")
     for name in frame.columns[frame.dtypes == "str"]:
         frame[name] = _with_decimal_points(frame[name], delimiter)
     blank = frame.isna().all(axis="columns")
-    return frame[~blank] if blank.any() else frame
+    return frame[~blank] if blank.any() else frame, lines_before + n_lines
 
 
 def _find_header(

@@ -29,6 +29,7 @@ from ghost_platform.registry.records import (
 )
 from ghost_platform.registry.versions import OWNER, Copies, Lineage
 from ghost_platform.storage.files import staged
+from ghost_platform.storage.formats import upgrade_week
 from ghost_platform.storage.keys import folder_key
 from ghost_platform.storage.warehouse import FORMAT_VERSION, Manifest, Warehouse
 
@@ -297,8 +298,9 @@ class Registry:
                 lineage.crown(version.number)
 
     def _read_csv(self, version: Version, name: str) -> pd.DataFrame:
+        converters = {"week": lambda week: upgrade_week(version.name, week), "block": str}
         try:
-            return pd.read_csv(path := self._download(version, name), converters={"week": str, "block": str})
+            return pd.read_csv(path := self._download(version, name), converters=converters)
         except ValueError as error:
             raise ArtifactError(f"{path} is damaged: {error}") from error
 

@@ -88,8 +88,9 @@ def screen_week(
         record = None
         # A champion that cannot score is one more reason to train its successor.
         with suppress(GhostError):
-            if judge := _judge(warehouse, registry, recipe, week):
-                record = measure_drift(recipe, *judge, warehouse.read(recipe.rows, [s.part for s in parts]))
+            arrived = warehouse.read(recipe.rows, [stamp.part for stamp in parts])
+            if judge := _judge(warehouse, registry, recipe, week, arrived):
+                record = measure_drift(recipe, *judge, arrived)
         rows = pd.DataFrame(
             [record | {recipe.scoring.week: week}] if record else [], columns=list(table.columns)
         )
@@ -97,7 +98,7 @@ def screen_week(
 
 
 def _judge(
-    warehouse: Warehouse, registry: Registry, recipe: Recipe, week: str
+    warehouse: Warehouse, registry: Registry, recipe: Recipe, week: str, rows: pd.DataFrame
 ) -> tuple[Any, pd.DataFrame] | None:
     """A model that has not learned the week, and its validated weekly scores."""
     variant, name = next(iter(recipe.variants.items()))
@@ -107,6 +108,6 @@ def _judge(
     # A late or corrected match in a week that has been learned.
     study = Study.published(warehouse, recipe)
     for label, (own, fold) in study.folds.items() if study else ():
-        if study and own == variant and fold.column == recipe.scoring.week and week in fold.held_out:
+        if study and own == variant and fold.holds_out(rows).all():
             return study.fold_model(label), recipe.scoring.weekly(study.scores(variant))
     return None

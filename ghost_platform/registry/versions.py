@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ghost_platform.registry.records import CHAMPION, Candidate, Decision, Version
+from ghost_platform.storage.formats import upgrade_week
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -128,7 +129,9 @@ class Lineage:
             run_id=stored.run_id or "",
             source=stored.source or "",
             created=pd.Timestamp(stored.creation_timestamp, unit="ms", tz="UTC"),
-            training_weeks=tuple(json.loads(tags.get("training_weeks", "[]"))),
+            training_weeks=tuple(
+                upgrade_week(self.name, w) for w in json.loads(tags.get("training_weeks", "[]"))
+            ),
             simulated=json.loads(tags.get("simulated", "false")),
             decision=Decision.from_json(tags["decision"]) if "decision" in tags else None,
             replaced=self.champions[-2] if is_champion and len(self.champions) > 1 else None,

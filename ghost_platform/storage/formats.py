@@ -16,6 +16,11 @@ def upgrade(parts: Arrays, metadata: dict[str, Any]) -> None:
     metadata["format_version"] = FORMAT_VERSION
 
 
+def upgrade_week(model: str, week: str) -> str:
+    """A week as a registered model has it. Format 1 named the NFL's by number, and read only 2018."""
+    return f"2018-{week:0>2}" if model.startswith("nfl-") and week.isdigit() else week
+
+
 def _keeper_from_1(parts: Arrays, metadata: dict[str, Any]) -> None:
     mirrored = {}
     for name in metadata["feature_names"]:

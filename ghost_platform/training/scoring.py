@@ -38,6 +38,7 @@ class Scoring:
         metrics: They include `log_loss`; with `cover_90`, promotion needs calibration too.
         blocks: Columns that cut a week into parts whose scatter measures noise, the largest first.
         breakdowns: Columns to summarise by, besides the week. Each may have words for its values.
+        carried: Other columns to keep with the scores, such as one that folds hold out.
     """
 
     methods: Mapping[str, str]
@@ -45,6 +46,7 @@ class Scoring:
     week: str = "match_week"
     blocks: Sequence[str] = ("game_id",)
     breakdowns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    carried: Sequence[str] = ()
     variant: str = "variant"
 
     @property
@@ -53,7 +55,7 @@ class Scoring:
 
     @property
     def groups(self) -> list[str]:
-        return [self.week, *self.blocks, *self.breakdowns]
+        return [self.week, *self.carried, *self.blocks, *self.breakdowns]
 
     @property
     def keys(self) -> list[str]:

@@ -10,7 +10,8 @@ from ghost_platform.errors import InputError
 from ghost_platform.nfl import tables
 from ghost_platform.nfl.catches import extract_catches
 from ghost_platform.nfl.features import NEIGHBOURS, feature_names
-from ghost_platform.providers.big_data_bowl import find_weeks, read_week
+from ghost_platform.providers.big_data_bowl.editions import find_weeks
+from ghost_platform.providers.big_data_bowl.moments import read_week
 
 QB, RECEIVER, DEFENDER = 1, 2, 3
 RELEASE, CATCH, END = 30, 40, 48
@@ -81,8 +82,12 @@ def write(folder, tracking, **changes):
     return folder
 
 
+def first_week(folder):
+    return read_week(find_weeks(folder)["2018-01"])
+
+
 def extract(folder, tracking, **changes):
-    made = extract_catches(read_week(write(folder, tracking, **changes), 1))
+    made = extract_catches(first_week(write(folder, tracking, **changes)))
     for table, rows in zip((tables.PLAYS, tables.CATCHES, tables.POSITIONS), made, strict=True):
         table.validate(rows)
     return made
@@ -138,6 +143,7 @@ def untagged(frame):
         ("no_receiver", lambda rows: rows[rows["team"] != "football"], {}),
         ("end_zone", lambda rows: rows.assign(x=rows["x"] - 72), {}),
         ("no_end", untagged(END), {}),
+        ("no_end", None, {"playDescription": "A pass short right for 2 yards. Lateral to B for 9 yards."}),
         ("no_quarterback", lambda rows: rows[rows["nflId"] != QB], {}),
         ("no_defender", lambda rows: rows[rows["nflId"] != DEFENDER], {}),
         ("missing_features", lambda rows: rows.assign(o=rows["o"].mask(rows["nflId"] == DEFENDER)), {}),
@@ -157,6 +163,12 @@ def test_repeated_rows_and_tags_change_nothing(tmp_path):
     pd.testing.assert_frame_equal(extract(tmp_path, messy).catches, extract(tmp_path, example()).catches)
 
 
+@pytest.mark.parametrize("event", ["lateral", "fumble", "fumble_defense_recovered", "handoff"])
+def test_the_run_ends_when_the_receiver_gives_up_the_ball(tmp_path, event):
+    rows = pd.concat([example(), pd.DataFrame([row(CATCH + 2, RECEIVER, 81, 50) | {"event": event}])])
+    assert extract(tmp_path, rows).catches["yac"].tolist() == pytest.approx([0.48])
+
+
 def test_the_arrival_stands_in_for_a_missing_catch_tag(tmp_path):
     rows = example().replace("pass_outcome_caught", "pass_arrived")
     assert extract(tmp_path, rows).catches["yac"].tolist() == pytest.approx([1.39])
@@ -174,7 +186,7 @@ def test_the_target_beats_the_player_nearest_the_ball(tmp_path):
 def test_a_team_is_the_same_under_either_of_its_codes(tmp_path):
     write(tmp_path, example(), possessionTeam="ARZ", yardlineSide="BLT")
     (tmp_path / "games.csv").write_text("gameId,homeTeamAbbr,visitorTeamAbbr,week\n7,BAL,ARI,1\n")
-    catch = extract_catches(read_week(tmp_path, 1)).catches.iloc[0]
+    catch = extract_catches(first_week(tmp_path)).catches.iloc[0]
     assert (catch["offense"], catch["defense"], catch["yards_to_goal"]) == ("ARI", "BAL", 20)
 
 
@@ -202,7 +214,7 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, edit, message):
     path = write(tmp_path, example()) / "week1.csv"
     path.write_text(edit(path.read_text()))
     with pytest.raises(InputError, match=rf"week1\.csv.*{message}"):
-        read_week(tmp_path, 1)
+        first_week(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -221,7 +233,7 @@ def test_files_as_people_save_them_give_the_same_catch(tmp_path, save):
     expected = extract(tmp_path, example()).catches
     for path in tmp_path.iterdir():
         path.write_bytes(save(path.read_text()).encode())
-    pd.testing.assert_frame_equal(extract_catches(read_week(tmp_path, 1)).catches, expected)
+    pd.testing.assert_frame_equal(extract_catches(first_week(tmp_path)).catches, expected)
 
 
 def test_packed_files_are_read_and_a_plain_copy_wins(tmp_path):
@@ -230,7 +242,7 @@ def test_packed_files_are_read_and_a_plain_copy_wins(tmp_path):
     for path in (tmp_path / "week1.csv", tmp_path / "plays.csv"):
         path.with_suffix(".csv.gz").write_bytes(gzip.compress(path.read_bytes()))
         path.unlink()
-    pd.testing.assert_frame_equal(extract_catches(read_week(tmp_path, 1)).catches, expected)
+    pd.testing.assert_frame_equal(extract_catches(first_week(tmp_path)).catches, expected)
 
 
 def test_a_folder_without_the_files_says_which_are_missing(tmp_path):

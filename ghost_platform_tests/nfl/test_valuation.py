@@ -174,6 +174,33 @@ def test_the_grid_is_never_empty_and_is_whole_with_no_second_defender(models, un
     assert np.isfinite(values["delta"]).all()
 
 
+def test_the_ghost_is_widened_as_far_as_unseen_weeks_ask(catches):
+    def widening(offsets):
+        rows = catches.assign(**{f"def1_{a}_adj": catches[f"rec_{a}_adj"] + offsets[a == "y"] for a in "xy"})
+        return GhostModel(NflSettings(n_trees=100)).fit(rows).metadata["widening"]
+
+    random, shape = np.random.default_rng(0), (2, len(catches))
+    assert widening(random.uniform(-4, 4, shape)) < widening(random.standard_t(2, shape).clip(-25, 25))
+
+
+def test_a_ghost_that_knows_the_position_stands_where_that_position_does(catches, unseen):
+    deep = catches.assign(def1_x_adj=catches["def1_x_adj"] - 6 * (catches["def1_position_group"] == 2))
+    ghost = GhostModel(SETTINGS.model_copy(update={"ghost_position": True})).fit(deep)
+    corner, backer = (ghost.predict(unseen.assign(def1_position_group=code))[:, 0].mean() for code in (0, 2))
+    assert corner - backer > 3
+
+
+def test_planted_skill_repeats_from_one_season_to_the_next(values):
+    seasons = values.assign(season=2018 + values["week"] % 2)
+    shuffled = seasons.assign(delta=np.random.default_rng(0).permutation(seasons["delta"]))
+    found = []
+    for rows in (seasons, shuffled):
+        boards = leaderboards.player_table(rows), leaderboards.team_table(rows, rows.assign(epa=0.0))
+        relations = leaderboards.relation_table(rows, *boards).set_index("relation")
+        found.append(relations.loc["season-to-season δ: defenders", "r"])
+    assert found[0] > 0.5 > found[1]
+
+
 def test_weighted_donors_come_from_near_the_cells_distance(models):
     donors = models[1].donors.assign(def1_s=models[1].donors["def1_dist_to_rec"])
     weighted, uniform = (Trajectories(donors, 200, by, 0).at(np.array([1.0, 6.0]))[0] for by in (True, False))

@@ -58,12 +58,13 @@ def test_a_run_publishes_tables_models_and_the_page(first_run):
     assert len(set(counts)) == 1
     assert counts[0] > 200
     comparison = warehouse.read(tables.FEATURE_COMPARISON).set_index(["target", "features"])["log_loss"]
-    assert len(comparison) == 11
+    assert len(comparison) == 12
     assert comparison["offset", "rec + qb"] < comparison["absolute", "rec + qb"]
     for name in MODELS:
         assert nfl_model(name, warehouse.root).metadata["training_catches"] == counts[0]
     page = (warehouse.reports / "nfl.html").read_text(encoding="utf-8")
     assert "season is simulated" in page
+    assert "beside the paper" not in page
     assert "&lt;script&gt;" in page
     assert "<script>$" not in page
 
@@ -108,9 +109,11 @@ def test_a_new_week_is_sensed_checked_for_drift_and_learned_with_the_last_settin
     assert "Nothing has changed" in output
     assert "newest registered" in tick(root, "nfl_retraining").skip_message
     (folder / "week3.csv").rename(folder / "data" / "week3.csv")
-    assert [request.tags["dagster/partition"] for request in follow_sensor(root, "nfl_arrival")] == ["3"]
-    assert query(root, "select week, slipped from nfl_drift") == [("3", False)]
-    assert list(warehouse.stamps(tables.PLAY_VALUES)) == ["1", "2"]
+    assert [request.tags["dagster/partition"] for request in follow_sensor(root, "nfl_arrival")] == [
+        "2018-03"
+    ]
+    assert query(root, "select match_week, slipped from nfl_drift") == [("2018-03", False)]
+    assert list(warehouse.stamps(tables.PLAY_VALUES)) == ["2018-01", "2018-02"]
 
     (request,) = tick(root, "nfl_retraining").run_requests
     assert launch(root, "nfl_train", request.tags).success
@@ -119,6 +122,36 @@ def test_a_new_week_is_sensed_checked_for_drift_and_learned_with_the_last_settin
     assert "1 week(s) new to it" in newest.decision.gates[-1].detail
     assert nfl_model(newest.uri, root).settings.n_trees == 10
     assert (Registry.of(warehouse).fetch(newest.uri).parents[2] / "calibration.png").exists()
+
+
+def test_a_second_season_joins_the_first_and_2018_is_set_beside_the_paper(folder):
+    root, size = (
+        folder / "real",
+        ["--weeks", 2, "--teams", 6, "--plays-per-game", 150, "--tagged-frames-only"],
+    )
+    ghost("simulate", "nfl", folder / "later", *size, "--season", 2022, "--edition", 2025)
+    for marker in folder.glob("*/SIMULATED.txt"):
+        marker.unlink()
+    assert ghost("nfl", "run", folder / "data", "--warehouse", root, "--weeks", "1..2").exit_code == 0
+    first = query(root, "from nfl_catches")
+    result = ghost("nfl", "run", folder / "later", "--warehouse", root, *SMALL, "--paper")
+    assert (result.exit_code, "files are gone" in result.output) == (0, False), result.output
+    assert query(root, "from nfl_catches where season = 2018") == first
+    assert query(root, "select count(distinct match_week), count(distinct fold) from nfl_cv_scores") == [
+        (4, 2)
+    ]
+    assert query(
+        root, "select defender_id, sum(plays) from nfl_player_seasons group by 1 order by 1"
+    ) == query(root, "select defender_id, plays from nfl_players order by 1")
+    assert query(root, "select n from nfl_relations where relation = 'season-to-season δ: teams'") == [(6,)]
+    assert query(root, "select held_out, count(*) from nfl_paper_values group by 1") == [
+        ("nothing", len(first))
+    ]
+    assert query(root, "select distinct held_out from nfl_play_values") == [("week",)]
+    assert query(root, "select paper, ours, agrees from nfl_paper limit 1") == [(10363, len(first), None)]
+    page = (root / "reports" / "nfl.html").read_text(encoding="utf-8")
+    assert all("Only part of the 2018 season" in text for text in (result.output, page))
+    assert "Season by season" in page
 
 
 def test_too_few_plays_still_give_the_catches(tmp_path):

@@ -43,8 +43,16 @@ def test_it_opens_whole_and_takes_a_new_week_though_a_match_has_lost_its_files(c
 
 def test_its_nfl_season_takes_a_new_week(club):
     root = club / "warehouse"
+    columns = "select game_id, play_id, yac, def1_s from nfl_catches where week < 3 order by all"
+    before = query(root, columns)
+    ghost("report", "--nfl", "--warehouse", root, "--out", club / "nfl.html")
+    (club / "nfl" / "week1.csv").unlink()
     shutil.move(club / "later" / "week3.csv", club / "nfl")
     ghost("nfl", "run", club / "nfl", "--warehouse", root)
+    assert query(root, columns) == before
+    assert query(root, "select distinct match_week from nfl_positions order by 1") == [
+        (f"2018-0{week}",) for week in (1, 2, 3)
+    ]
     assert query(root, "select count(*) from nfl_play_values") == query(
         root, "select count(*) from nfl_catches"
     )

@@ -23,14 +23,12 @@ from ghost_platform import (
 from ghost_platform.api.scoring import shot_features
 from ghost_platform.goalkeeper.shots.model import GoalModel
 from ghost_platform.goalkeeper.shots.summaries import summarise_shots
-from ghost_platform.nfl import tables
-from ghost_platform.nfl.leaderboards import player_table, team_table
 from ghost_platform.reports.goalkeeper.findings import Findings
 from ghost_platform.reports.goalkeeper.page import write_season_report
 from ghost_platform.reports.nfl.page import write_season_page
 from ghost_platform.simulation import soccer
 from ghost_platform.simulation.soccer_settings import Habit
-from ghost_platform.storage.warehouse import WHOLE, Warehouse
+from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform_tests.reports.browsing import NAME, Page
 
 TESTS = Path(__file__).parents[1]
@@ -117,11 +115,7 @@ def nfl_warehouse(tmp_path_factory):
     folder = tmp_path_factory.mktemp("nfl")
     with tarfile.open(TESTS / "released" / "format-1-warehouse.tar.xz") as archive:
         archive.extractall(folder, filter="data")
-    warehouse = Warehouse(next(folder.rglob("warehouse.json")).parent)
-    values, plays = map(warehouse.read, (tables.PLAY_VALUES, tables.PLAYS))
-    warehouse.publish(tables.PLAYERS, WHOLE, player_table(values), "today")
-    warehouse.publish(tables.TEAMS, WHOLE, team_table(values, plays), "today")
-    return warehouse
+    return Warehouse(next(folder.rglob("warehouse.json")).parent)
 
 
 @pytest.fixture(scope="session")

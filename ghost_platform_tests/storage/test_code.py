@@ -34,7 +34,7 @@ def changed(tmp_path, monkeypatch):
 
 
 def test_an_edit_redoes_the_stages_that_run_it_and_a_comment_none(changed, tmp_path):
-    reader = tmp_path / "ghost_platform/providers/big_data_bowl.py"
+    reader = tmp_path / "ghost_platform/providers/big_data_bowl/editions.py"
     reader.write_text(reader.read_text().replace('"""', '"""Reworded. ', 1) + "\n# A comment.\n")
     assert changed() == []
     reader.write_text(reader.read_text() + "LAST_WEEK = 30\n")

@@ -15,6 +15,7 @@ from ghost_platform.orchestration.factory import display
 from ghost_platform.orchestration.factory.pipeline import Pipeline, Site
 from ghost_platform.orchestration.factory.products import Page, Tables
 from ghost_platform.orchestration.nfl.comparison import COMPARING
+from ghost_platform.orchestration.nfl.paper import CHECKING
 from ghost_platform.orchestration.nfl.source import Catches
 from ghost_platform.storage.code import code_version
 from ghost_platform.training.study import Study
@@ -33,14 +34,19 @@ def _value(site: Site, week: str) -> list[pd.DataFrame]:
 
 def _valuation_settings(settings: NflSettings) -> object:
     utility = code_version(getattr(load_utility(settings.utility), "__module__", ""))
-    return settings.model_dump(exclude={"comparison_trees"}), utility
+    return settings.model_dump(exclude={"comparison_trees", "paper"}), utility
 
 
 def _rank(site: Site, _: str) -> list[pd.DataFrame]:
     values, plays = site.warehouse.read(tables.PLAY_VALUES), site.warehouse.read(tables.PLAYS)
-    players = leaderboards.player_table(values)
-    teams = leaderboards.team_table(values, plays[plays["week"].isin(values["week"])])
-    return [players, teams, leaderboards.relation_table(values, players, teams)]
+    players, teams = leaderboards.player_table(values), leaderboards.team_table(values, plays)
+    return [
+        players,
+        teams,
+        leaderboards.relation_table(values, players, teams),
+        leaderboards.by_season(leaderboards.player_table, values),
+        leaderboards.by_season(leaderboards.team_table, values, plays),
+    ]
 
 
 def _describe_leaders(site: Site) -> dict[str, Any]:
@@ -65,7 +71,7 @@ VALUING = Tables(
     build=_value,
 )
 RANKING = Tables(
-    assets=[tables.PLAYERS, tables.TEAMS, tables.RELATIONS],
+    assets=[tables.PLAYERS, tables.TEAMS, tables.RELATIONS, tables.PLAYER_SEASONS, tables.TEAM_SEASONS],
     reads=[tables.PLAY_VALUES],
     modules=[leaderboards.__name__],
     build=_rank,
@@ -75,7 +81,7 @@ SEASON_PAGE = Page(
     name="nfl_report",
     description="The season's page: leaderboards and pictures of plays, from out-of-fold values.",
     file="nfl.html",
-    reads=[tables.PLAYERS, tables.FEATURE_COMPARISON],
+    reads=[tables.PLAYERS, tables.FEATURE_COMPARISON, tables.PAPER],
     modules=["ghost_platform.reports.nfl.page"],
     write=_write_page,
 )
@@ -84,6 +90,6 @@ NFL = Pipeline(
     NflSettings,
     Catches(),
     models=[FORESTS],
-    steps=[VALUING, COMPARING, RANKING, SEASON_PAGE],
+    steps=[VALUING, COMPARING, RANKING, CHECKING, SEASON_PAGE],
     names={"weeks": "nfl_ingest", "training": "nfl_train"},
 )

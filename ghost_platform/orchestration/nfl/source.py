@@ -8,8 +8,10 @@ import pandas as pd
 from ghost_platform.errors import GhostError
 from ghost_platform.nfl.catches import extract_catches
 from ghost_platform.nfl.tables import CATCHES, PLAYS, POSITIONS, CatchNotes
+from ghost_platform.nfl.upgrade import name_weeks_by_season
 from ghost_platform.orchestration.factory.pipeline import GONE, DataFolder, Intake, Site, Source, Stage
-from ghost_platform.providers.big_data_bowl import SIMULATED_MARKER, find_weeks, read_week
+from ghost_platform.providers.big_data_bowl.editions import find_weeks
+from ghost_platform.providers.big_data_bowl.moments import read_week
 from ghost_platform.storage.code import code_version
 from ghost_platform.storage.keys import content_key, digest, listing_key
 from ghost_platform.storage.tables import Notes, WeekNotes
@@ -22,24 +24,27 @@ class Catches(Source):
     stages = (STAGE,)
 
     def listing(self, warehouse: Warehouse, folder: DataFolder) -> str:
-        return listing_key({file for files in find_weeks(Path(folder.data_dir)).values() for file in files})
+        return listing_key(
+            {file for week in find_weeks(Path(folder.data_dir)).values() for file in week.files}
+        )
 
     def look(self, site: Site, folder: DataFolder | None) -> Intake:
+        name_weeks_by_season(site.warehouse)
         return CatchIntake(site.warehouse, Path(folder.data_dir).expanduser() if folder else None)
 
 
 class CatchIntake(Intake):
     def __init__(self, warehouse: Warehouse, folder: Path | None) -> None:
-        self.warehouse, self.folder = warehouse, folder
-        self.files = {str(week): files for week, files in find_weeks(folder).items()} if folder else {}
+        self.warehouse, self.files = warehouse, find_weeks(folder) if folder else {}
         self.weeks = {week: [week] for week in [*self.files, *warehouse.stamps(CATCHES)]}
-        if folder and warehouse.simulated is not None:
-            warehouse.admit((folder / SIMULATED_MARKER).is_file())
-        gone = ", ".join(week for week in self.weeks if week not in self.files)
+        for files in self.files.values() if warehouse.simulated is not None else ():
+            warehouse.admit(files.marker is not None)
+        seasons = tuple(str(files.season) for files in self.files.values())
+        gone = ", ".join(week for week in self.weeks if week not in self.files and week.startswith(seasons))
         self.shown = {"folder": str(folder), "weeks": len(self.files)} | ({GONE: gone} if gone else {})
 
     def inputs(self, week: str) -> object:
-        return listing_key(self.files.get(week, []))
+        return listing_key(self.files[week].files if week in self.files else [])
 
     def build(self, week: str) -> Iterator[GhostError]:
         try:
@@ -50,16 +55,16 @@ class CatchIntake(Intake):
 
     def _ingest(self, week: str) -> None:
         warehouse, stamp = self.warehouse, self.warehouse.stamp(CATCHES, week)
-        if self.folder is None or week not in self.files:
+        if week not in self.files:
             return
-        source = digest(content_key(self.files[week]), STAGE.code)
+        source = digest(content_key(self.files[week].files), STAGE.code)
         if (
             stamp
             and stamp.notes.source == source
             and all(warehouse.is_current(t, week, stamp.key) for t in STAGE.tables)
         ):
             return
-        tracked = read_week(self.folder, int(week))
+        tracked = read_week(self.files[week])
         warehouse.admit(tracked.simulated)
         made = extract_catches(tracked)
         # From the rows and not the files: a change to one week's plays alters every week's files.

@@ -1,4 +1,4 @@
-"""The page of an NFL season: leaderboards, each defender's plays, and how far to trust them."""
+"""The NFL's page: leaderboards, each defender's plays, and how far to trust them."""
 
 import base64
 import io
@@ -8,8 +8,17 @@ from matplotlib.figure import Figure
 
 from ghost_platform.evaluation.folds import fallback_note
 from ghost_platform.nfl import tables
-from ghost_platform.nfl.leaderboards import MIN_PLAYS, ranked
+from ghost_platform.nfl.leaderboards import (
+    MIN_PLAYS,
+    by_season,
+    player_table,
+    ranked,
+    relation_table,
+    team_table,
+)
+from ghost_platform.nfl.paper import verdict
 from ghost_platform.nfl.validation import summarise
+from ghost_platform.providers.big_data_bowl.seasons import with_seasons
 from ghost_platform.reports.footage import pack
 from ghost_platform.reports.nfl.cards import play_galleries
 from ghost_platform.reports.nfl.figures import comparison_figure, epa_figure, yac_figure
@@ -19,12 +28,18 @@ from ghost_platform.storage.warehouse import Warehouse
 
 
 def write_season_page(warehouse: Warehouse, out: Path) -> Path:
-    values, plays, players, teams = map(
-        warehouse.read, (tables.PLAY_VALUES, tables.PLAYS, tables.PLAYERS, tables.TEAMS)
-    )
+    # Leaderboards are made afresh: those of a warehouse that no run has upgraded lack columns.
+    values, plays = with_seasons(warehouse.read(tables.PLAY_VALUES)), warehouse.read(tables.PLAYS)
+    players, teams, paper = player_table(values), team_table(values, plays), warehouse.read(tables.PAPER)
+    relations, seasons = relation_table(values, players, teams), []
+    if values["season"].nunique() > 1:
+        seasons = (
+            by_season(lambda own: ranked(player_table(own)), values).dropna(subset="rank").to_dict("records")
+        )
     simulated, best = bool(warehouse.simulated), values.loc[values["delta"].idxmin()]
     players = ranked(players).assign(id=players["defender_id"].astype(str), name=players["defender"])
     galleries = play_galleries(warehouse, values.merge(plays[["game_id", "play_id", "description"]]))
+    n_weeks = values["match_week"].nunique()
     notices = {
         "This season is simulated. None of its players or teams is real.": simulated,
         fallback_note(values["held_out"].iloc[0]): True,
@@ -39,7 +54,7 @@ def write_season_page(warehouse: Warehouse, out: Path) -> Path:
         "nfl/page.html",
         out,
         title="NFL ghosts: positioning at the catch",
-        subtitle=f"{count(len(values), 'catch', 'catches')} in {count(values['week'].nunique(), 'week')}",
+        subtitle=f"{count(len(values), 'catch', 'catches')} in {count(n_weeks, 'week')}",
         notices=[notice for notice, applies in notices.items() if notice and applies],
         league_delta=values["delta"].mean(),
         min_plays=MIN_PLAYS,
@@ -48,7 +63,10 @@ def write_season_page(warehouse: Warehouse, out: Path) -> Path:
         galleries=galleries,
         footage=pack(galleries),
         figures={name: _data_url(figure) for name, figure in figures.items()},
-        relations=warehouse.read(tables.RELATIONS).to_dict("records"),
+        relations=relations.to_dict("records"),
+        seasons=seasons,
+        paper=paper.to_dict("records"),
+        paper_verdict=verdict(paper) if len(paper) else [],
         scores=summarise(warehouse.read(tables.CV_SCORES), ["model", "method"]).to_dict("records"),
         exclusions=plays["excluded"].value_counts().to_dict(),
     )

@@ -24,8 +24,9 @@ ARROW_SECONDS = 0.4
 def draw_play(warehouse: Warehouse, game_id: int, play_id: int) -> Figure:
     """The picture of a catch that the warehouse has valued."""
 
-    def rows(table: Table, week: str | None = None) -> pd.DataFrame:
-        found = warehouse.read(table, [part for part in warehouse.stamps(table) if week in (None, part)])
+    def rows(table: Table, week: int | None = None) -> pd.DataFrame:
+        parts = [part for part in warehouse.stamps(table) if week in (None, int(part[-2:]))]
+        found = warehouse.read(table, parts)
         return found[(found["game_id"] == game_id) & (found["play_id"] == play_id)]
 
     name, listed = f"Play {play_id} of game {game_id}", rows(tables.PLAYS)
@@ -33,7 +34,7 @@ def draw_play(warehouse: Warehouse, game_id: int, play_id: int) -> Figure:
         raise InputError(f"{name} is not in {warehouse.root}. The table nfl_play_values lists the catches.")
     if pd.notna(reason := listed["excluded"].iloc[0]):
         raise InputError(f"{name} has no picture, because it was left out: {reason}.")
-    week = str(listed["week"].iloc[0])
+    week = listed["week"].iloc[0]
     parts = [
         listed,
         *(rows(table, week) for table in (tables.CATCHES, tables.PLAY_VALUES, tables.PLAY_SURFACES)),

@@ -1,4 +1,4 @@
-"""Writes a simulated NFL season in the Big Data Bowl 2021 layout, with defenders of known skill."""
+"""Writes a simulated NFL season in a Big Data Bowl's layout, with defenders of known skill."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +9,9 @@ import pandas as pd
 
 from ghost_platform.errors import InputError
 from ghost_platform.nfl.features import GOAL_LINE_X
-from ghost_platform.providers.big_data_bowl import SIMULATED_MARKER
+from ghost_platform.providers.big_data_bowl.editions import SIMULATED_MARKER
+from ghost_platform.providers.big_data_bowl.seasons import PAPER_SEASON
+from ghost_platform.simulation.nfl import edition_2025
 from ghost_platform.simulation.nfl.plays import DEFENSE, END, OFFENSE, POSITIONS, Plays, simulate_plays
 from ghost_platform.simulation.nfl.settings import NflSeasonSettings
 from ghost_platform.simulation.nfl.tracking import tracking_rows
@@ -17,7 +19,6 @@ from ghost_platform.simulation.nfl.tracking import tracking_rows
 TRUTH_FILE = "truth.csv"
 # The first cornerbacks of the first four teams, in units of `skill_spread`. Less room is better.
 _PLANTED = [-3, 3, -3, 3]
-_KICKOFF = pd.Timestamp("2018-09-09 17:00")
 _PLAY_COLUMNS = ["gameId", "playId", "playDescription", "quarter", "down", "yardsToGo", "possessionTeam"]
 _PLAY_COLUMNS += ["yardlineSide", "yardlineNumber", "gameClock", "penaltyCodes", "passResult", "epa"]
 
@@ -35,25 +36,34 @@ def write_weeks(folder: Path, settings: NflSeasonSettings) -> Iterator[int]:
             f"{folder} holds CSV files that are not a simulated season's. Choose another folder."
         )
     (folder / SIMULATED_MARKER).write_text(f"A simulated season: {settings}\n", encoding="utf-8")
-    for earlier in folder.glob("week*.csv"):
+    for earlier in folder.glob("*week*.csv"):
         earlier.unlink()
     roster = _roster(settings)
     room = roster["room"].to_numpy().reshape(settings.teams, -1)[:, len(OFFENSE) :]
     weeks = []
     for week in range(1, settings.weeks + 1):
-        random = np.random.default_rng([settings.seed, week])
+        random = np.random.default_rng([settings.seed, week, (settings.season - PAPER_SEASON) % 1000])
         listed = _schedule(week, settings, random)
         plays = simulate_plays(room[listed["defense"]], random)
         weeks.append(_describe(listed, plays, roster, random))
         rows = tracking_rows(plays, weeks[-1], roster, settings.tagged_frames_only, random)
-        _write(rows, folder / f"week{week}.csv", missing="")
+        if settings.edition == "2025":
+            _write(edition_2025.tracking(rows, weeks[-1]), folder / f"tracking_week_{week}.csv")
+        else:
+            _write(rows, folder / f"week{week}.csv", missing="")
         yield week
     listed = pd.concat(weeks)
     games = listed.drop_duplicates("gameId")
     _write(games[["gameId", "gameDate", "homeTeamAbbr", "visitorTeamAbbr", "week"]], folder / "games.csv")
-    _write(listed[_PLAY_COLUMNS], folder / "plays.csv", missing="")
-    _write(listed[["gameId", "playId", "targetNflId"]], folder / "targetedReceiver.csv")
-    _write(roster[["nflId", "position", "displayName"]], folder / "players.csv")
+    players = roster[["nflId", "position", "displayName"]]
+    if settings.edition == "2025":
+        _write(edition_2025.plays(listed[_PLAY_COLUMNS]), folder / "plays.csv")
+        _write(edition_2025.player_play(listed), folder / "player_play.csv")
+        _write(pd.concat([players, edition_2025.linemen()]), folder / "players.csv")
+    else:
+        _write(listed[_PLAY_COLUMNS], folder / "plays.csv", missing="")
+        _write(listed[["gameId", "playId", "targetNflId"]], folder / "targetedReceiver.csv")
+        _write(players, folder / "players.csv")
     _write(roster[roster["position"].isin(DEFENSE)], folder / TRUTH_FILE)
 
 
@@ -79,7 +89,7 @@ def _schedule(week: int, settings: NflSeasonSettings, random: np.random.Generato
     home, visitor = teams[game].T
     home_has_ball = order // 4 % 2 == 0
     elapsed = (3600 * (order + random.random(len(game))) / settings.plays_per_game).astype(int)
-    kickoff = _KICKOFF + pd.Timedelta(weeks=week - 1)
+    kickoff = pd.Timestamp(settings.season, 9, 9, 17) + pd.Timedelta(weeks=week - 1)
     return pd.DataFrame(
         {
             "week": week,

@@ -1,5 +1,7 @@
 """What can be chosen about a simulated NFL season."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
 
 
@@ -18,4 +20,6 @@ class NflSeasonSettings(BaseModel):
         description="Spread of the log of the room that defenders give; 0 for none.",
     )
     tagged_frames_only: bool = Field(default=False, description="Write only the frames that carry an event.")
+    season: int = Field(default=2018, ge=2000, le=2100, description="The year. Defenders keep their skill.")
+    edition: Literal["2021", "2025"] = Field(default="2021", description="Whose layout the files have.")
     seed: int = Field(default=0, ge=0, description="The same seed gives the same season.")

@@ -1,0 +1,1 @@
+"""The NFL Big Data Bowl's files, as Kaggle gives them."""
