@@ -26,6 +26,10 @@ def column_name(written: str) -> str:
     return re.sub(r"[\s_-]+|(?<=[a-z]{2})(?=[A-Z])", "_", written.strip()).lower()
 
 
+def _letters(written: str) -> str:
+    return column_name(written).replace("_", "")
+
+
 def read_csv_table(
     path: Path,
     required: Collection[str],
@@ -57,7 +61,7 @@ def read_csv_pieces(
     piece_bytes: int | None = None,
 ) -> Generator[pd.DataFrame, None, None]:
     """As `read_csv_table`, in one or more pieces of about `piece_bytes`, so that any size fits in memory."""
-    wanted = {column_name(name): name for name in (*required, *optional)}
+    wanted = {_letters(name): name for name in (*required, *optional)}
     with open_binary(path) as stream:
         head = stream.read(_HEAD_BYTES).splitlines(keepends=True)
         above, delimiter, names = _find_header(head, required, wanted)
@@ -127,7 +131,7 @@ def _find_header(
     for number, line in enumerate(lines[:50]):
         for delimiter in _DELIMITERS:
             fields = next(csv.reader([line.decode()], delimiter=delimiter, skipinitialspace=True), [])
-            names = [wanted.get(column_name(field), f"unused {place}") for place, field in enumerate(fields)]
+            names = [wanted.get(_letters(field), f"unused {place}") for place, field in enumerate(fields)]
             if len(absent := [name for name in required if name not in names]) < len(missing):
                 best, missing = (number, delimiter, names), absent
         if not missing:

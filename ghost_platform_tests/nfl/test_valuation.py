@@ -176,7 +176,9 @@ def test_the_grid_is_never_empty_and_is_whole_with_no_second_defender(models, un
 
 def test_the_ghost_is_widened_as_far_as_unseen_weeks_ask(catches):
     def widening(offsets):
-        rows = catches.assign(**{f"def1_{a}_adj": catches[f"rec_{a}_adj"] + offsets[a == "y"] for a in "xy"})
+        rows = catches.assign(
+            **{f"def1_{a}_adj": catches[f"rec_{a}_adj"] + offsets["xy".index(a)] for a in "xy"}
+        )
         return GhostModel(NflSettings(n_trees=100)).fit(rows).metadata["widening"]
 
     random, shape = np.random.default_rng(0), (2, len(catches))
