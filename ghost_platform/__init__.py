@@ -3,6 +3,10 @@
 from importlib import import_module
 from typing import Any
 
+from ghost_platform.compiling import ensure_a_cache
+
+ensure_a_cache()
+
 # Imported on first use, so that `ghost --help` does not wait for pandas and numba.
 _HOMES = {
     "GhostError": "errors",

@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -19,3 +21,12 @@ def shared_data():
 @pytest.fixture(scope="session")
 def kloppy_files():
     return Path(find_spec("kloppy").origin).parent / "tests" / "files"
+
+
+@pytest.fixture
+def private_mounts():
+    """The start of a command that may mount file systems which only it sees."""
+    command = ["unshare", "--map-root-user", "--mount"]
+    if not shutil.which("unshare") or subprocess.run([*command, "true"]).returncode:
+        pytest.skip("mounting needs Linux's user namespaces")
+    return command

@@ -65,8 +65,9 @@ def ui(
     experiment = (watched[0] if watched else keepers).pipeline.models[0].experiment
 
     # A shell starts background jobs with Ctrl-C ignored, and a service manager sends SIGTERM.
-    for request in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(request, signal.default_int_handler)
+    for request in signal.Signals:
+        if request.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+            signal.signal(request, signal.default_int_handler)
     click.echo(f"Starting on {store.root}{' (simulated data)' if store.simulated else ''} ...")
     with suppress(KeyboardInterrupt), serving(store, experiment, dagster_port, mlflow_port) as servers:
         for warning in servers.warnings:

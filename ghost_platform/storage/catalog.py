@@ -6,6 +6,7 @@ that holds it open blocks nothing, and sees new rows at once because the views a
 
 import glob
 import json
+import os
 
 import duckdb
 import pyarrow.parquet as pq
@@ -42,6 +43,10 @@ def refresh_catalog(warehouse: Warehouse) -> None:
                 duckdb.connect(draft, config={**OFFLINE, **WIDELY_READABLE}) as connection,
             ):
                 connection.execute(";".join(["BEGIN", *statements, "COMMIT", "CHECKPOINT"]))
+        except PermissionError:
+            # Windows cannot replace a catalog that a client holds open. A later run will.
+            if os.name != "nt":
+                raise
         except duckdb.Error as error:
             raise OSError(f"could not write {catalog}: {error}") from error
 

@@ -41,7 +41,9 @@ def remove_abandoned(folder: Path, keep: Path | None = None) -> None:
 
 def _flush(path: Path) -> None:
     # Without this, a power cut can leave the new name on an empty file.
-    descriptor = os.open(path, os.O_RDONLY)
+    if os.name == "nt" and path.is_dir():
+        return  # Windows cannot open a folder, and flushes only a file that is open for writing.
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

@@ -265,10 +265,7 @@ def kilobytes(folder):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("room", [0.1, 0.5, 0.9])
-def test_a_full_disk_gives_one_message_and_loses_nothing(update, tmp_path, room):
-    private_mounts = ["unshare", "--map-root-user", "--mount"]
-    if not shutil.which("unshare") or subprocess.run([*private_mounts, "true"]).returncode:
-        pytest.skip("a small file system needs Linux's user namespaces")
+def test_a_full_disk_gives_one_message_and_loses_nothing(update, tmp_path, room, private_mounts):
     disk, warehouse = tmp_path / "disk", tmp_path / "warehouse"
     disk.mkdir()
     size = kilobytes(update.start) + int(room * (kilobytes(update.clean) - kilobytes(update.start)))

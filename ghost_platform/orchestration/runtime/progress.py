@@ -2,8 +2,9 @@
 
 import re
 import threading
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 import dagster as dg
 from rich.console import Console
@@ -15,7 +16,7 @@ EVENTS = {dg.DagsterEventType.STEP_START, dg.DagsterEventType.STEP_OUTPUT, dg.Da
 
 @contextmanager
 def showing_progress(instance: dg.DagsterInstance, tags: Mapping[str, str]) -> Iterator[None]:
-    """Show one bar for each asset of the run that has these tags, while the block runs it."""
+    """Show a bar for each asset of the run that has these tags, or in a log a line for each step."""
     columns = SpinnerColumn(finished_text="✓"), "{task.description:<24}", BarColumn(), MofNCompleteColumn()
     ended = threading.Event()
 
@@ -24,7 +25,9 @@ def showing_progress(instance: dg.DagsterInstance, tags: Mapping[str, str]) -> I
         with suppress(SQLAlchemyError):
             _follow(instance, tags, bars, ended)
 
-    with Progress(*columns, TimeElapsedColumn(), console=Console(stderr=True), refresh_per_second=4) as bars:
+    console = Console(stderr=True)
+    bars = Progress(*columns, TimeElapsedColumn(), console=console, refresh_per_second=4)
+    with bars if console.is_interactive else nullcontext():
         follower = threading.Thread(target=follow)
         follower.start()
         try:
@@ -58,3 +61,6 @@ def _follow(
                 bars.update(tasks[asset], total=totals[asset])
             elif event.is_step_success and not planning and ".judge_" not in (event.step_key or ""):
                 bars.advance(tasks[asset])
+                if not bars.console.is_interactive:
+                    done = bars.tasks[tasks[asset]].completed
+                    bars.console.out(f"{time.strftime('%H:%M:%S')} {asset} {done:.0f}/{totals[asset]}")

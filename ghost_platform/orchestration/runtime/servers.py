@@ -5,6 +5,7 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 import sysconfig
 import time
 from collections.abc import Iterator
@@ -147,13 +148,20 @@ def _answers(port: int) -> bool:
         return probe.connect_ex((HOST, port)) == 0
 
 
+def _end_with_offspring(server: int, by_force: bool) -> None:
+    """A server's workers, and the runs that it launched, go with it."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(server)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError):
+            os.killpg(server, signal.SIGKILL if by_force else signal.SIGTERM)
+
+
 def _stop(servers: Servers) -> None:
-    # Each server leads a process group, which also holds its workers and the runs that it launched.
     deadline = time.monotonic() + STOP_SECONDS
-    for request in (signal.SIGTERM, signal.SIGKILL):
+    for by_force in (False, True):
         for process in servers.logs:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, request)
+            _end_with_offspring(process.pid, by_force)
         for process in servers.logs:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(max(deadline - time.monotonic(), 0.1))
