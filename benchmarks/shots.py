@@ -35,7 +35,6 @@ def main() -> None:
     shots["goals_minus_expected"] = shots["is_goal"] - shots["ghost_goal_chance"]
     value = shots["positioning_goals"]
     figures = {
-        "shots": len(shots),
         "graded": len(shots) / len(seen),
         "error_m": np.hypot(shots["depth_offset_m"], shots["gk_y"] - shots["ghost_gk_y"]).mean(),
         "cover_50": (shots["density_level"] <= 0.5).mean(),
@@ -45,7 +44,9 @@ def main() -> None:
         "slope": value.cov(shots["goals_minus_expected"]) / value.var(),
         "mean value": value.mean(),
     }
-    print_table(["figure", "value"], [(name, f"{figure:.4f}") for name, figure in figures.items()])
+    print_table(
+        ["figure", "value"], [("shots", len(shots)), *((name, f"{x:.4f}") for name, x in figures.items())]
+    )
 
     shots[MEASURES] -= shots.groupby("competition", dropna=False)[MEASURES].transform("mean")
     clubs = halves(shots, ["team_id", "player_id"], CLUB_MATE_SHOTS)
