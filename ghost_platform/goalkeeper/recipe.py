@@ -27,6 +27,7 @@ from ghost_platform.training.recipe import Recipe, Serving
 from ghost_platform.training.study import Study
 
 NEW_FEED = "new_feed"
+FEWEST_LATEST_ROWS = 1000
 
 
 class KeeperRecipe(Recipe):
@@ -46,7 +47,7 @@ class KeeperRecipe(Recipe):
     }
 
     def folds(self, rows: pd.DataFrame, settings: KeeperSettings) -> dict[str, list[Fold]]:
-        """Within the cap on rows the variants are one fit. Past it, `full` is scored on the latest week.
+        """Within the cap on rows the variants are one fit. Past it, `full` is scored on the latest weeks.
 
         With several feeds, `default` is also scored on whole feeds that it was fitted without.
         """
@@ -55,9 +56,7 @@ class KeeperRecipe(Recipe):
         folds = {"default": make_folds(usable, settings.max_folds, units)}
         if len(feeds := feeds_to_leave_out(rows["feed"][usable.index])):
             folds[NEW_FEED] = [Fold("feed", (feed,)) for feed in feeds]
-        return folds | (
-            {"full": make_folds(usable, by=units)[-1:]} if 0 < settings.max_rows < len(usable) else {}
-        )
+        return folds | ({"full": [_latest(usable, units)]} if 0 < settings.max_rows < len(usable) else {})
 
     def fit_settings(self, settings: KeeperSettings) -> dict[str, Any]:
         return settings.model_dump(mode="json", exclude={"credit", "goal_model"})
@@ -106,6 +105,14 @@ class KeeperRecipe(Recipe):
         settings: KeeperSettings,
     ) -> str:
         return model_card(model, variant, rows, scores, settings.credit, settings)
+
+
+def _latest(usable: pd.DataFrame, units: list[str]) -> Fold:
+    """The latest week, with as many before it as make enough rows: a last week can be one match's shots."""
+    *earlier, fold = make_folds(usable, by=units)
+    while len(earlier) > 1 and fold.holds_out(usable).sum() < min(FEWEST_LATEST_ROWS, len(usable) / 5):
+        fold = Fold(fold.column, earlier.pop().held_out + fold.held_out)
+    return fold
 
 
 GHOST = KeeperRecipe()

@@ -113,3 +113,12 @@ def test_the_cards_density_equals_scipys_weighted_kernel_estimate():
     density = _weighted_kde(_count_shared(known.T[:1].copy(), known), positions, grid)
 
     assert np.abs(density.ravel() - expected / expected.sum()).sum() < 0.005
+
+
+def test_the_full_model_is_not_judged_on_a_last_week_of_a_few_rows():
+    weeks = np.repeat([f"W{week}" for week in range(10)], [*[900] * 9, 19])
+    rows = pd.DataFrame(
+        {"match_week": weeks, "game_id": weeks, "period_id": 1, "feed": "a", "excluded": None}
+    )
+    [fold] = GHOST.folds(rows, KeeperSettings(max_rows=100))["full"]
+    assert fold.held_out == ("W7", "W8", "W9")
