@@ -7,7 +7,8 @@ from selenium.webdriver import Keys
 from ghost_platform import keeper_features, score_match, score_shots, unusual_episodes
 from ghost_platform.goalkeeper.grading.episodes import stadium_clock
 from ghost_platform.nfl import tables
-from ghost_platform.nfl.leaderboards import MIN_PLAYS
+from ghost_platform.nfl.leaderboards import MIN_PLAYS, player_table
+from ghost_platform.providers.big_data_bowl.seasons import with_seasons
 from ghost_platform_tests.reports.browsing import DESKTOP, NAME, PHONE, TABLET
 
 EPISODE = "[data-gallery^=sweeping] .card"
@@ -208,7 +209,8 @@ def test_a4_holds_every_column_and_keeper_with_keys_and_no_controls(page, league
 
 
 def test_defenders_are_ranked_filtered_and_lead_to_their_plays(page, nfl_page, nfl_warehouse):
-    players, values = map(nfl_warehouse.read, (tables.PLAYERS, tables.PLAY_VALUES))
+    values = with_seasons(nfl_warehouse.read(tables.PLAY_VALUES))
+    players = player_table(values)
     regulars = players[players["plays"] >= MIN_PLAYS].sort_values("shrunk_delta")
     assert 0 < len(regulars) < len(players)
     page.open(nfl_page)
