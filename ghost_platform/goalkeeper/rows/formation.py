@@ -1,5 +1,7 @@
 """The two teams' outfield players as one keeper sees them, and the features of their shape."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numba import njit
 
@@ -86,9 +88,14 @@ def _rank_by_depth(
 
 def shape_features(players: np.ndarray, ball: np.ndarray) -> np.ndarray:
     """(n, len(SHAPE_FEATURES)) float32, from `outfield_players` and the ball's (n, 2) position."""
+    return describe_scenes(_describe, len(SHAPE_FEATURES), players, ball)
+
+
+def describe_scenes(kernel: Callable, width: int, players: np.ndarray, ball: np.ndarray) -> np.ndarray:
+    """(n, width) float32, filled by `kernel(players, ball, features)` on every core. The rest is NaN."""
     players, ball = (np.require(array, np.float32, ["C", "W"]) for array in (players, ball))
-    features = np.full((len(players), len(SHAPE_FEATURES)), np.nan, np.float32)
-    map_slices(lambda part: _describe(players[part], ball[part], features[part]), len(players), min_rows=2048)
+    features = np.full((len(players), width), np.nan, np.float32)
+    map_slices(lambda part: kernel(players[part], ball[part], features[part]), len(players), min_rows=2048)
     return features
 
 

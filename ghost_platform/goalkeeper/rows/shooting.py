@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from ghost_platform.density.parallel import map_slices
+from ghost_platform.goalkeeper.rows.formation import describe_scenes
 from ghost_platform.tracking.geometry import GOAL_HALF_WIDTH_M, GOAL_Y_M
 
 SHOOTING_FEATURES = (
@@ -24,10 +24,7 @@ SHOOTING_RANGE_M = 50.0
 
 def shooting_features(players: np.ndarray, ball: np.ndarray) -> np.ndarray:
     """(n, len(SHOOTING_FEATURES)) float32, as `shape_features` takes them. NaN with the ball out of range."""
-    players, ball = (np.require(array, np.float32, ["C", "W"]) for array in (players, ball))
-    features = np.full((len(players), len(SHOOTING_FEATURES)), np.nan, np.float32)
-    map_slices(lambda part: _describe(players[part], ball[part], features[part]), len(players), min_rows=2048)
-    return features
+    return describe_scenes(_describe, len(SHOOTING_FEATURES), players, ball)
 
 
 @njit(nogil=True, cache=True)
