@@ -132,9 +132,9 @@ def _run(warehouse: "Warehouse", folder: Path, settings: dict[str, Any], weeks: 
     from ghost_platform.orchestration.runtime.runner import run_pipeline
     from ghost_platform.providers.big_data_bowl.editions import find_weeks
 
-    site = Site(NFL, warehouse)
-    chosen = {name for name, files in find_weeks(folder).items() if files.week in (weeks or ())}
-    in_span = chosen.__contains__ if weeks else None
+    site, in_span = Site(NFL, warehouse), None
+    if weeks:
+        in_span = {name for name, files in find_weeks(folder).items() if files.week in weeks}.__contains__
     outcome = run_pipeline(site, DataFolder(data_dir=str(folder.resolve())), settings, in_span)
     plays = warehouse.read(tables.PLAYS, columns=["season", "match_week", "excluded"])
     if len(plays):
