@@ -7,9 +7,9 @@ So two histograms of sampled differences give the loss of every bandwidth at onc
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ghost_platform.density.growing import Bags
+from ghost_platform.density.neighbours import Neighbours
 from ghost_platform.density.parallel import map_slices, map_threads
 
 _MAX_ROWS = 8192
@@ -24,9 +24,10 @@ _LADDER = 2.0 ** np.linspace(-_OCTAVES, 0, _OCTAVES * _STEPS_PER_OCTAVE + 1)
 
 
 def choose_bandwidth(
-    features: np.ndarray, responses: np.ndarray, leaves: np.ndarray, members: csr_array, bags: Bags
+    features: np.ndarray, leaves: np.ndarray, neighbours: Neighbours, bags: Bags
 ) -> np.ndarray:
-    """(d,) for `responses` (n, d), given their `leaves` (n, n_trees) and the leaves' `members`."""
+    """One for each axis of the response, given the training rows and their `leaves` (n, n_trees)."""
+    responses = neighbours.responses
     span = np.ptp(responses, axis=0)
     varies = span > 0
     bandwidth = np.full(len(span), _CONSTANT_BANDWIDTH)
@@ -51,7 +52,7 @@ def choose_bandwidth(
 
     def tally(part: slice) -> np.ndarray:
         own = rows[part, None]
-        drawn = _draw_members(leaves[rows[part]], unseen[part], members, n_draws, [bags.seed, part.start])
+        drawn = _draw_members(leaves[rows[part]], unseen[part], neighbours, n_draws, [bags.seed, part.start])
         other = originals[drawn] != originals[own]
         values = [axis[drawn] for axis in spread_out]
         to_own = [(value - axis[own])[other] for value, axis in zip(values, spread_out, strict=True)]
@@ -91,7 +92,7 @@ def _originals(features: np.ndarray, responses: np.ndarray) -> np.ndarray:
 
 
 def _draw_members(
-    leaves: np.ndarray, unseen: np.ndarray, members: csr_array, n_draws: int, seed: list[int]
+    leaves: np.ndarray, unseen: np.ndarray, neighbours: Neighbours, n_draws: int, seed: list[int]
 ) -> np.ndarray:
     """(n, n_draws) training rows, each a random member of the row's leaf in one of its `unseen` trees."""
     random = np.random.default_rng(seed)
@@ -101,9 +102,9 @@ def _draw_members(
     moves = random.random(shape) * leaves.shape[1] >= 1
     hops = moves * (1 + (random.random(shape) * (n_unseen - 1)).astype(np.int64))
     leaf = leaves[unseen][n_unseen.cumsum(axis=0) - n_unseen + hops.cumsum(axis=1) % n_unseen]
-    start = members.indptr[leaf]
-    return members.indices[
-        start + (random.random(shape) * (members.indptr[leaf + 1] - start)).astype(np.int64)
+    start = neighbours.starts[leaf]
+    return neighbours.members[
+        start + (random.random(shape) * (neighbours.starts[leaf + 1] - start)).astype(np.int64)
     ]
 
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
 
 from ghost_platform.density.arguments import checked_count, checked_max_features, checked_responses
@@ -25,16 +26,33 @@ class Bags:
     """The trees' samples. Each is drawn again from the seed when asked for, so none is stored."""
 
     n_rows: int
+    n_seen: int
     n_draws: int
     seed: int
 
+    def seen(self, tree: int) -> np.ndarray:
+        """The rows that fill the tree's leaves."""
+        return self._sample(tree) if self.n_seen < self.n_rows else np.arange(self.n_rows)
+
     def drawn(self, tree: int) -> np.ndarray:
-        """(n_rows,) True for the rows that the tree drew."""
+        """(n_rows,) True for those of them that it was grown on."""
         drawn = np.zeros(self.n_rows, bool)
-        drawn[np.random.default_rng([self.seed, tree]).choice(self.n_rows, self.n_draws, replace=False)] = (
-            True
-        )
+        drawn[self._sample(tree)[: self.n_draws]] = True
         return drawn
+
+    def _sample(self, tree: int) -> np.ndarray:
+        size = self.n_seen if self.n_seen < self.n_rows else self.n_draws
+        return _shuffled_rows(self.n_rows, np.random.default_rng([self.seed, tree]).random(size))
+
+
+@njit(nogil=True, cache=True)
+def _shuffled_rows(n_rows: int, chances: np.ndarray) -> np.ndarray:
+    """A distinct row for each uniform number. Generator.choice would take a third as long as the tree."""
+    rows = np.arange(n_rows, dtype=np.int32)
+    for place, chance in enumerate(chances):
+        other = place + int(chance * (n_rows - place))
+        rows[place], rows[other] = rows[other], rows[place]
+    return rows[: len(chances)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +71,13 @@ def grow_forest(
     min_samples_leaf: int = 5,
     n_basis: int = 15,
     max_samples: int | None = None,
+    max_rows: int | None = None,
     random_state: int | np.random.RandomState | np.random.Generator | None = None,
 ) -> Forest:
     """Grow trees on features X (n, p), which may hold NaN, and a response y of shape (n,), (n, 1) or (n, 2).
 
-    Each tree draws three quarters of the rows, or `max_samples` if that is fewer. A leaf holds at least
-    `min_samples_leaf` of them. The basis spans the range of each axis of y, less wild outliers.
+    Each tree sees up to `max_rows`, and draws three quarters of those, or `max_samples` if that is fewer. A
+    leaf holds at least `min_samples_leaf` of them. The basis spans each axis of y, less wild outliers.
     """
     features = np.asarray(X, np.float32)
     if features.ndim != 2 or features.size == 0:
@@ -69,12 +88,13 @@ def grow_forest(
     n_tried = checked_max_features(max_features, n_features)
     min_leaf = checked_count("min_samples_leaf", min_samples_leaf)
     n_basis = checked_count("n_basis", n_basis, least=2)
-    n_draws = math.ceil(_DRAWN_SHARE * n_rows)
+    n_seen = n_rows if max_rows is None else min(n_rows, checked_count("max_rows", max_rows))
+    n_draws = math.ceil(_DRAWN_SHARE * n_seen)
     if max_samples is not None:
         n_draws = min(n_draws, checked_count("max_samples", max_samples))
 
     random = np.random.default_rng(random_state)
-    bags = Bags(n_rows, n_draws, int(random.integers(2**63)))
+    bags = Bags(n_rows, n_seen, n_draws, int(random.integers(2**63)))
     seeds = random.integers(2**32, size=n_trees)
     codes, edges = _bin(features)
     outer, inner = _basis_factors(responses, n_basis)

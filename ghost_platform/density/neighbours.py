@@ -1,13 +1,14 @@
 """The training rows in each leaf, and the weights that a forest gives them for a new row."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 from numba import njit, uint64
 from scipy.sparse import csr_array
 
-from ghost_platform.density.parallel import map_slices
+from ghost_platform.density.parallel import map_slices, map_threads
 from ghost_platform.density.trees import Trees
 
 Result = TypeVar("Result")
@@ -19,37 +20,48 @@ _BATCH_VALUES = 2**23
 class Neighbours:
     """Leaf l holds the training rows `members[starts[l]:starts[l + 1]]`, drawn by its tree or not."""
 
-    def __init__(self, trees: Trees, starts: np.ndarray, members: np.ndarray) -> None:
-        sizes = np.diff(starts)
-        if not np.all(sizes > 0):
-            raise ValueError("a leaf has no rows")
-        n_train = len(members) // trees.n_trees
-        self.trees = trees
-        self.leaf_weights = csr_array(
-            (np.repeat(1 / sizes, sizes), members, starts), (trees.n_leaves, n_train)
-        )
-        self.leaf_weights.check_format()
+    def __init__(self, trees: Trees, starts: np.ndarray, members: np.ndarray, responses: np.ndarray) -> None:
+        sizes, n_train = np.diff(starts), len(responses)
+        if len(sizes) != trees.n_leaves or sizes.min() < 1 or (starts[0], starts[-1]) != (0, len(members)):
+            raise ValueError("its rows do not fit its leaves")
+        if members.min() < 0 or members.max() >= n_train:
+            raise ValueError("a leaf holds a row that there is not")
+        self.trees, self.starts, self.responses = trees, starts, responses
+        self.members = members.astype(starts.dtype, copy=False)
         self._most_per_row = min(n_train, int(np.maximum.reduceat(sizes, trees.leaf_starts[:-1]).sum()))
 
+    @cached_property
+    def leaf_weights(self) -> csr_array:
+        sizes, shape = np.diff(self.starts), (self.trees.n_leaves, len(self.responses))
+        return csr_array((np.repeat(1 / sizes, sizes), self.members, self.starts), shape)
+
+    @cached_property
+    def leaf_means(self) -> list[np.ndarray]:
+        """Each leaf's mean, for each axis of the response."""
+        return [self.leaf_weights @ axis for axis in self.responses.T]
+
     @classmethod
-    def from_leaves(cls, trees: Trees, leaves: np.ndarray) -> "Neighbours":
-        """From the training rows' leaves (n_train, n_trees)."""
-        starts = np.arange(
-            0, leaves.size + 1, trees.n_trees, dtype=np.int32 if leaves.size < 2**31 else np.int64
-        )
-        by_row = csr_array(
-            (np.ones(leaves.size, bool), leaves.ravel(), starts), (len(leaves), trees.n_leaves)
-        )
-        by_leaf = by_row.tocsc()
-        return cls(trees, by_leaf.indptr, by_leaf.indices)
+    def from_leaves(
+        cls, trees: Trees, leaves: np.ndarray, seen: Callable[[int], np.ndarray], responses: np.ndarray
+    ) -> "Neighbours":
+        """From the training rows' leaves (n_train, n_trees), and the rows that each tree has `seen`."""
+        by_tree, firsts = np.ascontiguousarray(leaves.T), trees.leaf_starts
+        sizes = np.zeros(trees.n_leaves, np.int64)
+
+        def gather(tree: int) -> np.ndarray:
+            return _by_leaf(by_tree[tree], seen(tree), firsts[tree], sizes[firsts[tree] : firsts[tree + 1]])
+
+        members = np.concatenate(map_threads(gather, range(trees.n_trees)))
+        starts = np.append(0, sizes.cumsum()).astype(np.int32 if len(members) < 2**31 else np.int64)
+        return cls(trees, starts, members, responses)
 
     def weights(self, features: np.ndarray) -> csr_array:
         """Sparse (n, n_train): the mean over trees of one over the leaf's size, for the rows in the leaf."""
         leaves = self.trees.apply(features)
         size = len(leaves) * self._most_per_row + 1
-        starts, members = self.leaf_weights.indptr, self.leaf_weights.indices
+        starts, members = self.starts, self.members
         ends, rows = np.zeros(len(leaves) + 1, members.dtype), np.empty(size, members.dtype)
-        weights, n_train = np.empty(size), self.leaf_weights.shape[1]
+        weights, n_train = np.empty(size), len(self.responses)
         _add_leaves(
             starts.take(leaves), starts[1:].take(leaves), members, np.zeros(n_train), ends, rows, weights
         )
@@ -59,6 +71,18 @@ class Neighbours:
         """Hand `work` the weights of bounded batches of rows, on every core."""
         batch = max(1, _BATCH_VALUES // (self._most_per_row + self.trees.n_trees))
         return map_slices(lambda part: work(part, self.weights(features[part])), len(features), 128, batch)
+
+
+@njit(nogil=True, cache=True)
+def _by_leaf(leaves: np.ndarray, rows: np.ndarray, first: int, sizes: np.ndarray) -> np.ndarray:
+    """The rows in order of their leaves, which count from `first`. Fills each leaf's size."""
+    for row in rows:
+        sizes[leaves[row] - first] += 1
+    places, members = sizes.cumsum() - sizes, np.empty(len(rows), np.int32)
+    for row in rows:
+        members[places[leaves[row] - first]] = row
+        places[leaves[row] - first] += 1
+    return members
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

@@ -60,6 +60,15 @@ def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     return list(_pool(os.getpid()).map(work, items))
 
 
+def map_overlapping(work: Callable[[Item], Result], items: Iterable[Item], at_once: int = 2) -> list[Result]:
+    """For long jobs that use the shared threads: while one reads, writes or waits, another has the cores."""
+    items = list(items)
+    if len(items) < 2 or min(at_once, thread_count()) == 1:
+        return [work(item) for item in items]
+    with one_blas_thread(), ThreadPoolExecutor(at_once) as pool:
+        return list(pool.map(work, items))
+
+
 def map_slices(
     work: Callable[[slice], Result], n_rows: int, min_rows: int = 256, max_rows: int | None = None
 ) -> list[Result]:

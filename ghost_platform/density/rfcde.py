@@ -33,11 +33,13 @@ class RFCDE(BaseEstimator):
     n_basis : cosine basis functions for each axis of the response, the constant included.
     bandwidth : the Gaussian kernel's standard deviation, one or one per axis. None chooses it out of bag.
     max_samples : the most rows that a tree draws.
+    max_rows : the most rows that a tree sees, in its leaves too. Past it, more rows cost little more.
     random_state : seed. The fit does not depend on the number of cores.
 
     Attributes
     ----------
     trees_ : the `Trees`.
+    neighbours_ : the training rows in each leaf.
     responses_ : (n_train, d) training responses.
     leaf_weights_ : sparse (n_leaves, n_train), one over the leaf's size for each training row in it.
     bandwidth_ : (d,) in the response's units.
@@ -53,6 +55,7 @@ class RFCDE(BaseEstimator):
         n_basis: int = 15,
         bandwidth: ArrayLike | None = None,
         max_samples: int | None = None,
+        max_rows: int | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.n_trees = n_trees
@@ -61,6 +64,7 @@ class RFCDE(BaseEstimator):
         self.n_basis = n_basis
         self.bandwidth = bandwidth
         self.max_samples = max_samples
+        self.max_rows = max_rows
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -71,16 +75,17 @@ class RFCDE(BaseEstimator):
         settings = {name: value for name, value in self.get_params().items() if name != "bandwidth"}
         forest = grow_forest(features, responses, **settings)
         leaves = forest.trees.apply(features)
-        self._set_fitted(Neighbours.from_leaves(forest.trees, leaves), responses, forest.importances)
+        neighbours = Neighbours.from_leaves(forest.trees, leaves, forest.bags.seen, responses)
+        self._set_fitted(neighbours, forest.importances)
         if bandwidth is None:
-            bandwidth = choose_bandwidth(features, responses, leaves, self.leaf_weights_, forest.bags)
+            bandwidth = choose_bandwidth(features, leaves, neighbours, forest.bags)
         self.bandwidth_ = bandwidth
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The conditional mean: (n,) or (n, 2)."""
         features = self._features(X)
-        sums = [self.trees_.sum_leaves(features, means) for means in self._leaf_means]
+        sums = [self.trees_.sum_leaves(features, means) for means in self.neighbours_.leaf_means]
         return self._per_axis(np.column_stack(sums) / self.trees_.n_trees)
 
     predict_mean = predict
@@ -94,7 +99,7 @@ class RFCDE(BaseEstimator):
         features = self._features(X)
         axes = checked_axes(grid, len(self.bandwidth_))
         ascending = [np.sort(axis) for axis in axes]
-        densities = predict_on_grid(self._neighbours, features, self.responses_, self.bandwidth_, ascending)
+        densities = predict_on_grid(self.neighbours_, features, self.bandwidth_, ascending)
         for dimension, axis in enumerate(axes):
             if np.any(np.diff(axis) < 0):
                 densities = densities.take(np.searchsorted(ascending[dimension], axis), axis=1 + dimension)
@@ -114,13 +119,13 @@ class RFCDE(BaseEstimator):
                 for rows, share in zip(members, shares, strict=True)
             ]
 
-        self._neighbours.map_weights(fill, features)
+        self.neighbours_.map_weights(fill, features)
         return self._per_axis(result)
 
     def weights(self, X: ArrayLike, sparse: bool = False) -> np.ndarray | csr_array:
         """(n, n_train) the mean over trees of one over the leaf's size, for the training rows in the leaf."""
         features = self._features(X)
-        batches = self._neighbours.map_weights(lambda part, weights: weights, features)
+        batches = self.neighbours_.map_weights(lambda part, weights: weights, features)
         weights = vstack(batches) if batches else csr_array((0, len(self.responses_)))
         return weights if sparse else weights.toarray()
 
@@ -134,7 +139,7 @@ class RFCDE(BaseEstimator):
         observed = checked_responses(y, len(features))
         if observed.shape[1] != len(self.bandwidth_) or not len(observed):
             raise InputError(f"Expected rows of {len(self.bandwidth_)} response(s), got {observed.shape}.")
-        losses = self._neighbours.map_weights(
+        losses = self.neighbours_.map_weights(
             lambda part, weights: cde_losses(weights, self.responses_, self.bandwidth_, observed[part]),
             features,
         )
@@ -154,8 +159,8 @@ class RFCDE(BaseEstimator):
             "importances": self.feature_importances_,
             "responses": self.responses_,
             "bandwidth": self.bandwidth_,
-            "member_starts": self.leaf_weights_.indptr,
-            "members": self.leaf_weights_.indices,
+            "member_starts": self.neighbours_.starts,
+            "members": self.neighbours_.members.astype(np.min_scalar_type(len(self.responses_))),
         }
 
     @classmethod
@@ -166,8 +171,9 @@ class RFCDE(BaseEstimator):
                     f"The stored forest has format {version}: upgrade ghost-platform to read it."
                 )
             model = cls(**json.loads(arrays["settings"].item()))
-            neighbours = Neighbours(Trees.from_arrays(arrays), arrays["member_starts"], arrays["members"])
-            model._set_fitted(neighbours, arrays["responses"], arrays["importances"])
+            leaves = arrays["member_starts"], arrays["members"], arrays["responses"]
+            neighbours = Neighbours(Trees.from_arrays(arrays), *leaves)
+            model._set_fitted(neighbours, arrays["importances"])
             model.bandwidth_ = arrays["bandwidth"]
             if len(names := arrays["feature_names"]):
                 model.feature_names_in_ = names.astype(object)
@@ -175,6 +181,10 @@ class RFCDE(BaseEstimator):
             raise ArtifactError(f"The stored forest is incomplete or damaged: {error}.") from error
         model.n_features_in_ = model.trees_.n_features
         return model
+
+    @property
+    def leaf_weights_(self) -> csr_array:
+        return self.neighbours_.leaf_weights
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -197,10 +207,9 @@ class RFCDE(BaseEstimator):
         except ValueError as error:
             raise InputError(str(error)) from error
 
-    def _set_fitted(self, neighbours: Neighbours, responses: np.ndarray, importances: np.ndarray) -> None:
-        self._neighbours, self.responses_, self.feature_importances_ = neighbours, responses, importances
-        self.trees_, self.leaf_weights_ = neighbours.trees, neighbours.leaf_weights
-        self._leaf_means = [self.leaf_weights_ @ axis for axis in responses.T]
+    def _set_fitted(self, neighbours: Neighbours, importances: np.ndarray) -> None:
+        self.neighbours_, self.feature_importances_ = neighbours, importances
+        self.trees_, self.responses_ = neighbours.trees, neighbours.responses
 
     def _per_axis(self, values: np.ndarray) -> np.ndarray:
         return values[..., 0] if len(self.bandwidth_) == 1 else values

@@ -26,12 +26,11 @@ def kernel_peak(bandwidth: np.ndarray) -> float:
 def predict_on_grid(
     neighbours: Neighbours,
     features: np.ndarray,
-    responses: np.ndarray,
     bandwidth: np.ndarray,
     axes: Sequence[np.ndarray],
 ) -> np.ndarray:
     """(n, *axis lengths) a forest's densities. The axes ascend."""
-    out = np.empty((len(features), *map(len, axes)))
+    out, responses = np.empty((len(features), *map(len, axes))), neighbours.responses
     least_rows = max(len(responses) // 16, 64)
     if len(axes) == 2 or len(axes[0]) > _MAX_SHARED_POINTS or len(features) < least_rows:
         neighbours.map_weights(
@@ -41,14 +40,14 @@ def predict_on_grid(
 
     # So many rows share each leaf that it pays to smooth the leaves, and add those up.
     first, kernels = _bands(responses[:, 0], axes[0], bandwidth[0], WIDTH)
-    trees, members, width = neighbours.trees, neighbours.leaf_weights, padded(len(axes[0]))
+    trees, width = neighbours.trees, padded(len(axes[0]))
 
     def fill(part: slice) -> None:
         leaves = trees.apply(features[part])
         table = aligned_zeros(np.diff(trees.leaf_starts).max(), width)
         sums = aligned_zeros(len(leaves), width)
         _add_leaf_densities(
-            leaves, trees.leaf_starts, members.indptr, members.indices, first, kernels, table, sums
+            leaves, trees.leaf_starts, neighbours.starts, neighbours.members, first, kernels, table, sums
         )
         out[part] = sums[:, : out.shape[1]] * np.float64(kernel_peak(bandwidth) / trees.n_trees)
 

@@ -37,6 +37,7 @@ def _best_cut(
     sums: np.ndarray,
     tallies: np.ndarray,
     filled: np.ndarray,
+    has_mean: bool,
 ) -> tuple[float, int, bool]:
     """One feature's best (gain, last code on the left, missing go left). The gain is -1 if it is constant."""
     low, high, n_missing = MISSING_CODE, 0, 0
@@ -66,7 +67,7 @@ def _best_cut(
     for bucket in range(BUCKETS):
         filled[uint64(n_filled)] = bucket
         n_filled += tallies[bucket, 0] > 0
-    for part in range(size):
+    for part in range(0 if has_mean else size):
         whole = load(sums, _MISSING * size + part)
         for index in range(n_filled):
             bucket = filled[index]
@@ -81,16 +82,17 @@ def _best_cut(
         for index in range(n_filled):
             bucket = filled[index]
             n_left += tallies[bucket, 0]
-            squares = splat(0)
+            is_allowed = (n_left >= min_leaf) & (n_rows - n_left >= min_leaf)
+            squares, count = splat(0), splat(n_left)
             for part in range(size):
                 running = load(sums, _RUNNING * size + part) + load(sums, bucket * size + part)
                 store(sums, _RUNNING * size + part, running)
-                excess = running - splat(n_left) * load(sums, _MEAN * size + part)
+                excess = running - count * load(sums, _MEAN * size + part)
                 squares = squares + excess * excess
                 if side == 0:
                     store(sums, bucket * size + part, splat(0))
-            gain = total(squares) * n_rows / (n_left * (n_rows - n_left))
-            if (n_left >= min_leaf) & (n_rows - n_left >= min_leaf) & (gain > best_gain):
+            gain = total(squares) * np.float32(n_rows) / np.float32(n_left * (n_rows - n_left))
+            if is_allowed & (gain > best_gain):
                 best_gain, last_code, best_side = gain, tallies[bucket, 1], side
     for part in range(size):
         store(sums, _MISSING * size + part, splat(0))
@@ -146,7 +148,7 @@ def grow_tree(
             candidate = int64(candidates[other])
             candidates[other], candidates[drawn] = candidates[drawn], candidate
             gain, code, side = _best_cut(
-                codes[candidate], members, outer, inner, min_leaf, sums, tallies, filled
+                codes[candidate], members, outer, inner, min_leaf, sums, tallies, filled, tried > 0
             )
             if gain > best_gain:
                 best_gain, feature, last_code, missing_left = gain, candidate, code, side

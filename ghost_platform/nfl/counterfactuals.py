@@ -1,9 +1,9 @@
-"""Sends all of one play's ghosts, every cell with every trajectory, through a forest together.
+"""Sends all of a play's ghosts, every cell with every trajectory, through a forest together.
 
 The ghosts share the receiver and the quarterback, so most splits send them all one way and are pruned.
-The rest work on bit sets of two levels. A *word* has a bit for each of 64 draws of one cell, and a *page* a
-bit for each of 64 words. A split on position divides a page with one SIMD comparison, a split on trajectory
-divides a word with one, and a leaf adds its value to a word's rows with a masked sum.
+The rest work on bit sets of two levels. A *word* has a bit for each of up to 16 draws of one cell, and a
+*page* a bit for each of 64 cells. A split on position divides a page with one comparison, a split on
+trajectory divides a word with one, and a leaf adds its value to a word's rows with a masked sum.
 """
 
 from collections.abc import Sequence
@@ -19,8 +19,11 @@ from ghost_platform.density.lanes import WIDTH, aligned_zeros, at_most, intrinsi
 from ghost_platform.density.rfcde import RFCDE
 from ghost_platform.density.trees import LEAF
 
-_BITS = 64
-_GROUPS = _BITS // WIDTH
+# A large forest is shared out among a cell's words, if each then gets so many trees. Every tree and every
+# draw still counts equally in the cell's mean.
+FEWEST_SHARED_TREES = 64
+
+_PAGE = 64
 # A node of a pruned tree. `value` is a split's threshold, or a leaf's numerator.
 _KEPT = np.dtype(
     [("feature", np.int32), ("left", np.int32), ("value", np.float32), ("normaliser", np.float32)]
@@ -28,159 +31,161 @@ _KEPT = np.dtype(
 
 
 class ForestRatio:
-    """For rows x, sum_i w_i(x) a_i / sum_i w_i(x) b_i, with a forest's weights w on its training rows."""
+    """For rows x, sum_i w_i(x) a(y_i) / sum_i w_i(x) b(y_i), with a forest's weights on its responses y."""
 
     def __init__(self, forest: RFCDE) -> None:
-        trees, members = forest.trees_, forest.leaf_weights_
+        trees, leaves = forest.trees_, forest.neighbours_
+        # Tracking is in hundredths of a yard, so any number of catches has a few thousand responses.
+        self.responses, place = np.unique(forest.responses_[:, 0].round(2), return_inverse=True)
         # One row for each node, which is one fetch from memory. A leaf holds the span of its members.
         self._nodes = np.column_stack([trees.feature, trees.left, trees.threshold.view(np.int32)])
-        self._nodes[trees.feature == LEAF, 1:] = np.column_stack([members.indptr[:-1], members.indptr[1:]])
-        self._roots, self._members = trees.roots, members.indices.astype(np.uint32)
-        self._depth = int(trees.depths.max())
+        self._nodes[trees.feature == LEAF, 1:] = np.column_stack([leaves.starts[:-1], leaves.starts[1:]])
+        self._roots, self._members = trees.roots, place.astype(np.uint16)[leaves.members]
+        self._depth, self._most_nodes = int(trees.depths.max()), 2 * int(np.diff(trees.leaf_starts).max())
 
-    def __call__(self, columns: Sequence[ArrayLike], terms: np.ndarray) -> np.ndarray:
-        """(cells, draws) ratios. `terms` (n_train, 2) holds a and b.
+    def __call__(self, plays: Sequence[Sequence[ArrayLike]], terms: np.ndarray) -> list[np.ndarray]:
+        """Each play's (cells, draws) ratios. `terms` (plays, len(responses), 2) holds its a and b.
 
-        Each of `columns` is a feature with no missing value: a number, (cells, 1) or (cells, draws).
+        A play is a list of features with no missing value: each a number, (cells, 1) or (cells, draws).
+        Plays that come together share the cost of fetching each tree.
         """
-        features = [np.atleast_2d(np.asarray(column, np.float32)) for column in columns]
-        n_cells, n_draws = np.broadcast_shapes(*(values.shape for values in features))
-        cell_words = _bit_set(n_draws)
-        words = np.tile(cell_words, n_cells)
-        pages = _bit_set(len(words))
-        varying = np.array([values.shape[1] > 1 for values in features])
-        slots = np.where(varying, varying.cumsum() - 1, -1)
-        by_word = aligned_zeros(len(features), len(pages) * _BITS)
-        by_draw = aligned_zeros(varying.sum(), n_cells, len(cell_words) * _BITS)
-        for feature, values in enumerate(features):
-            if varying[feature]:
-                by_draw[slots[feature], :, :n_draws] = values
-            else:
-                by_word[feature, : len(words)].reshape(n_cells, -1)[:] = values
-        ranges = np.array([(values.min(), values.max()) for values in features])
-        sums = aligned_zeros(2, n_cells, len(cell_words) * _BITS)
-        pruned = _prune(
-            self._nodes, self._roots, self._members, np.ascontiguousarray(terms, np.float32), ranges
+        features = [[np.atleast_2d(np.asarray(column, np.float32)) for column in play] for play in plays]
+        sizes = [max(len(values) for values in play) for play in features]
+        widths = np.max([[values.shape[1] for values in play] for play in features], axis=0)
+        n_draws, slots = widths.max(), np.where(widths > 1, (widths > 1).cumsum() - 1, -1)
+        words = np.array_split(np.arange(n_draws), -(-n_draws // WIDTH))
+        pages = [_bit_set(size) for size in sizes]
+        starts = np.cumsum([0, *map(len, pages)])
+
+        by_cell = aligned_zeros(len(widths), starts[-1] * _PAGE)
+        by_draw = aligned_zeros(len(words), (widths > 1).sum(), starts[-1] * _PAGE, WIDTH)
+        sums = aligned_zeros(len(words), starts[-1] * _PAGE, 2, WIDTH)
+        cells = [slice(at, at + size) for at, size in zip(starts[:-1] * _PAGE, sizes, strict=True)]
+        for play, own in zip(features, cells, strict=True):
+            for feature, values in enumerate(play):
+                if slots[feature] < 0:
+                    by_cell[feature, own] = values[:, 0]
+                    continue
+                for word, draws in enumerate(words):
+                    by_draw[word, slots[feature], own, : len(draws)] = values[:, draws[0] : draws[-1] + 1]
+        ranges = np.array([[(values.min(), values.max()) for values in play] for play in features])
+
+        is_shared = len(self._roots) >= FEWEST_SHARED_TREES * len(words)
+        forest, terms = (self._nodes, self._members), np.ascontiguousarray(terms, np.float32)
+        scratch = (
+            np.empty(self._most_nodes, _KEPT),
+            np.empty((2, self._most_nodes + 2, 2), np.uint32),
+            *(np.empty((self._depth + 1, width), np.uint64) for width in (3, _PAGE)),
         )
-        _descend(*pruned, self._depth, by_word, by_draw, slots, pages, words, sums)
-        return sums[0, :, :n_draws] / sums[1, :, :n_draws]
+        for word, draws in enumerate(words):
+            roots = self._roots[word :: len(words)].copy() if is_shared else self._roots
+            ghosts = by_cell, by_draw[word], slots, _bit_set(len(draws))[0]
+            _add_trees(
+                forest, roots, terms, ranges, starts, np.concatenate(pages), ghosts, scratch, sums[word]
+            )
+        return [
+            np.hstack([s[own, 0, : len(d)] / s[own, 1, : len(d)] for s, d in zip(sums, words, strict=True)])
+            for own in cells
+        ]
 
 
 def _bit_set(count: int) -> np.ndarray:
     """As few uint64 as have `count` bits set."""
-    return np.packbits(np.arange(-(-count // _BITS) * _BITS) < count, bitorder="little").view("<u8")
+    return np.packbits(np.arange(-(-count // _PAGE) * _PAGE) < count, bitorder="little").view("<u8")
 
 
-@njit(nogil=True, cache=True)
-def _prune(
-    nodes: np.ndarray, roots: np.ndarray, members: np.ndarray, terms: np.ndarray, ranges: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The nodes and roots left when splits outside `ranges` are skipped. Leaves get their mean `terms`."""
-    kept, kept_roots, n_kept = np.empty(len(nodes), _KEPT), np.empty(len(roots), np.int64), 0
-    for tree in range(len(roots)):
-        # A node waits its turn with its number in the whole forest in `left`.
-        kept_roots[tree], kept[n_kept].left = n_kept, roots[tree]
-        turn, n_kept = n_kept, n_kept + 1
-        while turn < n_kept:
-            node = uint64(kept[turn].left)
-            while True:
-                feature, left = nodes[node, 0], nodes[node, 1]
-                threshold = np.int32(nodes[node, 2]).view(np.float32)
-                all_right = ranges[feature, 0] > threshold
-                if feature == LEAF or not (all_right | (ranges[feature, 1] <= threshold)):
-                    break
-                node = uint64(left + all_right)
-            kept[turn].feature = feature
-            if feature == LEAF:
-                above = below = 0.0
-                for index in range(uint64(left), uint64(nodes[node, 2])):
-                    above += terms[members[index], 0]
-                    below += terms[members[index], 1]
-                size = nodes[node, 2] - left
-                kept[turn].value, kept[turn].normaliser = above / size, below / size
-            else:
-                kept[turn].value, kept[turn].left = threshold, n_kept
-                kept[n_kept].left, kept[n_kept + 1].left = left, left + 1
-                n_kept += 2
-            turn += 1
-    return kept, kept_roots
-
-
-@njit(nogil=True, cache=True)
-def _descend(
-    nodes: np.ndarray,
+@njit(nogil=True, cache=True, error_model="numpy")
+def _add_trees(
+    forest: tuple,
     roots: np.ndarray,
-    depth: int,
-    by_word: np.ndarray,
-    by_draw: np.ndarray,
-    slots: np.ndarray,
+    terms: np.ndarray,
+    ranges: np.ndarray,
+    starts: np.ndarray,
     pages: np.ndarray,
-    all_words: np.ndarray,
+    ghosts: tuple,
+    scratch: tuple,
     sums: np.ndarray,
 ) -> None:
-    """Add to each row's two `sums` the values of its leaf in every tree."""
-    n_pages, n_words = len(pages), len(all_words)
-    # Nodes still to visit, with their words and the layer that holds those words' rows. Nodes that parted on
-    # position share a layer, since they have no word in common.
-    stack, words = np.empty((depth + 1, 3), np.uint64), np.empty((depth + 1, _BITS), np.uint64)
-    # A page goes through the whole forest before the next, so that its rows stay in the cache.
-    for page in range(n_pages):
-        first = uint64(page * _BITS)
-        for root in roots:
-            for index in range(min(_BITS, n_words - page * _BITS)):
-                words[0, index] = all_words[first + uint64(index)]
-            at, waiting, layer, top = uint64(root), pages[page], uint64(0), 0
-            while True:
-                feature, value = nodes[at].feature, nodes[at].value
-                if feature == LEAF:
-                    normaliser = nodes[at].normaliser
-                    while waiting:
-                        word, waiting = _lowest_bit(waiting), waiting & (waiting - uint64(1))
-                        rows = words[layer, word]
-                        _add_to_rows(sums, first + word, rows, value)
-                        _add_to_rows(sums, uint64(n_words) + first + word, rows, normaliser)
-                    if top == 0:
-                        break
-                    top -= 1
-                    at, waiting, layer = stack[top, 0], stack[top, 1], stack[top, 2]
-                    continue
-                slot, to_left, to_right, left_layer = slots[feature], uint64(0), uint64(0), layer
-                if slot < 0:
-                    to_left = waiting & _bits_at_most(by_word, feature * n_pages + page, value)
-                    to_right = waiting ^ to_left
-                else:
-                    left_layer += uint64(1)
-                    while waiting:
-                        word, waiting = _lowest_bit(waiting), waiting & (waiting - uint64(1))
-                        rows = words[layer, word]
-                        going = rows & _bits_at_most(by_draw, uint64(slot * n_words) + first + word, value)
-                        words[left_layer, word], words[layer, word] = going, rows ^ going
-                        to_left |= uint64(going != 0) << word
-                        to_right |= uint64(going != rows) << word
-                left = uint64(nodes[at].left)
-                stack[top, 0], stack[top, 1], stack[top, 2] = left + uint64(1), to_right, layer
-                top += (to_left != 0) & (to_right != 0)
-                at, waiting, layer = (
-                    (left, to_left, left_layer) if to_left else (left + uint64(1), to_right, layer)
-                )
+    """Add to each row's two `sums` the values of its leaf in each tree. Play p's pages start at starts[p]."""
+    (by_cell, by_draw, slots, draws), (kept, queues, stack, words) = ghosts, scratch
+    n_pages = len(pages)
+    for root in roots:
+        for play in range(len(terms)):
+            _prune(forest, root, terms[play], ranges[play], kept, queues)
+            for page in range(starts[play], starts[play + 1]):
+                # `stack` has the nodes still to visit, with their cells and the layer of `words` that holds
+                # those cells' rows. Nodes that parted on position share a layer, having no cell in common.
+                words[0] = draws
+                first, at, waiting, layer, top = uint64(page * _PAGE), uint64(0), pages[page], uint64(0), 0
+                while True:
+                    feature, value = kept[at].feature, splat(kept[at].value)
+                    if feature == LEAF:
+                        normaliser = splat(kept[at].normaliser)
+                        while waiting:
+                            cell, waiting = _lowest_bit(waiting), waiting & (waiting - uint64(1))
+                            rows, to = words[layer, cell], 2 * np.int64(first + cell)
+                            above, below = load(sums, to), load(sums, to + 1)
+                            store(sums, to, where(rows, above + value, above))
+                            store(sums, to + 1, where(rows, below + normaliser, below))
+                        if top == 0:
+                            break
+                        top -= 1
+                        at, waiting, layer = stack[top, 0], stack[top, 1], stack[top, 2]
+                        continue
+                    slot, to_left, to_right, left_layer = slots[feature], uint64(0), uint64(0), layer
+                    if slot < 0:
+                        for group in range(_PAGE // WIDTH):
+                            places = load(by_cell, (feature * n_pages + page) * (_PAGE // WIDTH) + group)
+                            to_left |= at_most(places, value) << uint64(group * WIDTH)
+                        to_left, to_right = waiting & to_left, waiting & ~to_left
+                    else:
+                        left_layer += uint64(1)
+                        block = (slot * n_pages + page) * _PAGE
+                        while waiting:
+                            cell, waiting = _lowest_bit(waiting), waiting & (waiting - uint64(1))
+                            rows = words[layer, cell]
+                            going = rows & at_most(load(by_draw, block + np.int64(cell)), value)
+                            words[left_layer, cell], words[layer, cell] = going, rows ^ going
+                            to_left |= uint64(going != 0) << cell
+                            to_right |= uint64(going != rows) << cell
+                    left = uint64(kept[at].left)
+                    stack[top, 0], stack[top, 1], stack[top, 2] = left + uint64(1), to_right, layer
+                    top += (to_left != 0) & (to_right != 0)
+                    at, waiting, layer = (
+                        (left, to_left, left_layer) if to_left else (left + uint64(1), to_right, layer)
+                    )
 
 
-@njit(nogil=True, cache=True, forceinline=True)
-def _bits_at_most(values: np.ndarray, block: Any, threshold: np.float32) -> np.uint64:
-    """A bit for each of a block's 64 values."""
-    bits = uint64(0)
-    for group in range(_GROUPS):
-        bits |= at_most(load(values, np.int64(block) * _GROUPS + group), splat(threshold)) << uint64(
-            group * WIDTH
-        )
-    return bits
-
-
-@njit(nogil=True, cache=True, forceinline=True)
-def _add_to_rows(sums: np.ndarray, block: Any, rows: int, value: float) -> None:
-    for group in range(_GROUPS):
-        at = np.int64(block) * _GROUPS + group
-        store(sums, at, where(rows >> uint64(group * WIDTH), load(sums, at) + splat(value), load(sums, at)))
+@njit(nogil=True, cache=True, forceinline=True, error_model="numpy")
+def _prune(
+    forest: tuple, root: int, terms: np.ndarray, ranges: np.ndarray, kept: np.ndarray, queues: np.ndarray
+) -> None:
+    """Fill `kept` with a tree whose splits outside `ranges` are skipped. Leaves get their mean `terms`."""
+    # Both queues hold a node and its place in `kept`. Everything is written, and only what applies is
+    # counted: the processor could not predict a branch here.
+    (nodes, members), waiting, leaves, one = forest, queues[0], queues[1], uint64(1)
+    waiting[0, 0], waiting[0, 1] = root, 0
+    turn, n_waiting, n_leaves, n_kept = uint64(0), one, uint64(0), one
+    while turn < n_waiting:
+        node, place = waiting[turn, 0], waiting[turn, 1]
+        feature, left, threshold = nodes[node, 0], nodes[node, 1], np.int32(nodes[node, 2]).view(np.float32)
+        is_split, column = feature != LEAF, uint64(max(feature, 0))
+        all_right = ranges[column, 0] > threshold
+        divides = is_split & ~all_right & (ranges[column, 1] > threshold)
+        kept[place].feature, kept[place].left, kept[place].value = feature, n_kept, threshold
+        waiting[n_waiting, 0], waiting[n_waiting, 1] = left + all_right, n_kept if divides else place
+        waiting[n_waiting + one, 0], waiting[n_waiting + one, 1] = left + 1, n_kept + one
+        leaves[n_leaves, 0], leaves[n_leaves, 1] = node, place
+        n_waiting += uint64(is_split) + uint64(divides)
+        turn, n_leaves, n_kept = turn + one, n_leaves + uint64(not is_split), n_kept + uint64(2 * divides)
+    for leaf in range(n_leaves):
+        node, place = leaves[leaf, 0], leaves[leaf, 1]
+        above = below = np.float32(0)
+        for index in range(uint64(nodes[node, 1]), uint64(nodes[node, 2])):
+            above += terms[members[index], 0]
+            below += terms[members[index], 1]
+        size = np.float32(nodes[node, 2] - nodes[node, 1])
+        kept[place].value, kept[place].normaliser = above / size, below / size
 
 
 @intrinsic

@@ -76,7 +76,7 @@ def bearing(player: Pose, receiver: Pose) -> Any:
 
 def role_features(role: str, player: Pose, receiver: Pose) -> dict[str, Any]:
     """The features of one role that follow from its pose and the receiver's."""
-    toward = bearing(player, receiver)
+    toward = bearing(player, receiver).astype(player["dir"].dtype)
     features = {
         "x_adj": player["x_adj"],
         "y_adj": player["y_adj"],

@@ -24,7 +24,7 @@ OFFSETS = np.arange(-30.0, 31)
 # Added to densities, so that a grid on which every kernel has died out is uniform and not empty.
 FLOOR = 1e-20
 _WIDENINGS = 1.25 ** np.arange(7)
-_MOST_TRIAL_ROWS = 1000
+_MOST_TRIAL_ROWS, _MOST_TRIAL_TREES = 1000, 64
 _ARTIFACT_KIND = "nfl"
 
 
@@ -54,6 +54,7 @@ class CatchModel:
             n_trees,
             min_samples_leaf=settings.min_samples_leaf,
             n_basis=settings.n_basis,
+            max_rows=settings.tree_catches or None,
             random_state=settings.seed,
         ).fit(self.inputs(catches), self.response(catches))
 
@@ -149,7 +150,7 @@ class GhostModel(CatchModel):
         if catches["game_id"].nunique() < 2:
             return 1.0
         held_out = make_folds(catches, 4, by=("week", "game_id"))[0].holds_out(catches)
-        self._grow(catches[~held_out], -(-self.settings.n_trees // 4))
+        self._grow(catches[~held_out], min(-(-self.settings.n_trees // 4), _MOST_TRIAL_TREES))
         unseen, own = catches[held_out][:: -(-held_out.sum() // _MOST_TRIAL_ROWS)], self.forest.bandwidth_
         losses: list[float] = []
         for widening in _WIDENINGS:
@@ -197,14 +198,15 @@ class GhostModel(CatchModel):
         axes = ("offsets", "offsets") if self.settings.ghost_target == "offset" else ("x", "y")
         xs, ys = (self.grid[axis] for axis in axes)
         probabilities = self.forest.predict_density(self.inputs(catches), (xs, ys))
-        probabilities += self.grid["floor"]
-        probabilities /= probabilities.sum(axis=(1, 2), keepdims=True)
+        probabilities = np.add(probabilities, self.grid["floor"], dtype=np.float32)
+        probabilities /= np.einsum("nij->n", probabilities)[:, None, None]
         x, y = self.response(catches).T
         cells = _nearest_cells(x, xs) * len(ys) + _nearest_cells(y, ys)
         scores = score_densities(probabilities, cells, 1.0, "yd2")
+        along, across = np.einsum("nij->ni", probabilities), np.einsum("nij->nj", probabilities)
         mode_x, mode_y = np.divmod(scores["mode_cell"], len(ys))
         return scores.assign(
-            mean_error_yd=np.hypot(probabilities.sum(axis=2) @ xs - x, probabilities.sum(axis=1) @ ys - y),
+            mean_error_yd=np.hypot(along @ xs - x, across @ ys - y),
             mode_error_yd=np.hypot(xs[mode_x] - x, ys[mode_y] - y),
         )
 

@@ -39,7 +39,7 @@ _TOLERANCES = {"Catches": 104, "Plays": 2, "Total δ": 1.5, "Correlations": 0.1,
 def value_as_the_paper(catches: pd.DataFrame, settings: NflSettings) -> pd.DataFrame:
     """Play values from forests that learned those same plays. Of `settings`, only the sizes are kept."""
     sizes = settings.model_dump(include={"n_trees", "draws", "seed"})
-    theirs = NflSettings(**sizes, ghost_target="absolute", donors="uniform")
+    theirs = NflSettings(**sizes, tree_catches=0, ghost_target="absolute", donors="uniform")
     models = YacModel(theirs).fit(catches), GhostModel(theirs).fit(catches)
     return value_catches(catches, *models, theirs).values.assign(held_out="nothing")
 

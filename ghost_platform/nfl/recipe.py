@@ -48,7 +48,9 @@ class NflRecipe(Recipe):
     def baselines(
         self, model: CatchModel, training: pd.DataFrame, rows: pd.DataFrame
     ) -> dict[str, pd.DataFrame]:
-        one_leaf = model.settings.model_copy(update={"n_trees": 1, "min_samples_leaf": len(training)})
+        one_leaf = model.settings.model_copy(
+            update={"n_trees": 1, "tree_catches": 0, "min_samples_leaf": len(training)}
+        )
         return {"unconditional": row_scores(type(model)(one_leaf).fit(training), rows)}
 
     def serving(self, model: CatchModel) -> Serving:

@@ -205,7 +205,7 @@ PLAY_SURFACES = _table(
 CV_SCORES = SCORING.scores_table("nfl_cv_scores")
 FEATURE_COMPARISON = _table(
     "nfl_feature_comparison",
-    "One row for each model and feature set: leave-one-week-out scores, as in the paper's Figures S1 and S2.",
+    "One row for each model and feature set: scores on held-out weeks, as in the paper's Figures S1 and S2.",
     ["target", "features"],
     **_SCORED,
     target=_column(str, "yac, or for the ghost its offset from the receiver or its absolute position."),

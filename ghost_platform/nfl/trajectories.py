@@ -27,7 +27,7 @@ class Trajectories:
             return random.choice(len(table), n_draws, p=weights / weights.sum())
 
         chosen = np.sort([draw(distance) for distance in np.arange(0, _FARTHEST, DISTANCE_STEP)], axis=1)
-        self._draws = table.T[1:, chosen]
+        self._draws = table.T[1:].astype(np.float32)[:, chosen]
 
     def at(self, distances: np.ndarray) -> np.ndarray:
         """(3, n, n_draws) speeds, then directions and orientations from the bearing to the receiver."""

@@ -12,6 +12,9 @@ from ghost_platform.nfl.settings import NflSettings
 from ghost_platform.nfl.tables import SCORING
 
 MIN_TRAINING_CATCHES = 100
+# Each week is still scored once, by forests that never saw it.
+COMPARISON_FOLDS = 4
+_UNITS = ("week", "game_id")
 _POSITION = ("position group",)
 # For each target, what is tried on top of the receiver and the quarterback.
 _FEATURE_SETS: dict[str, list[tuple[str, ...]]] = {
@@ -24,7 +27,7 @@ _FEATURE_SETS: dict[str, list[tuple[str, ...]]] = {
 def season_folds(catches: pd.DataFrame) -> list[Fold]:
     """A fold for each week, of all seasons, or in a single week for each game. Raises an InputError."""
     games = catches["game_id"].nunique()
-    folds = make_folds(catches, by=("week", "game_id")) if games > 1 else []
+    folds = make_folds(catches, by=_UNITS) if games > 1 else []
     fewest = min((int((~fold.holds_out(catches)).sum()) for fold in folds), default=0)
     if fewest < MIN_TRAINING_CATCHES:
         unit = "week" if catches["week"].nunique() > 1 else "game"
@@ -34,6 +37,10 @@ def season_folds(catches: pd.DataFrame) -> list[Fold]:
             f"{unit}s; holding out the largest leaves {fewest}. Add more weeks."
         )
     return folds
+
+
+def comparison_folds(catches: pd.DataFrame) -> dict[str, Fold]:
+    return {fold.name: fold for fold in make_folds(catches, COMPARISON_FOLDS, _UNITS)}
 
 
 def compare_features(catches: pd.DataFrame, fold: Fold, settings: NflSettings) -> pd.DataFrame:

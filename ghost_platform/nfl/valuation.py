@@ -1,11 +1,12 @@
 """The value of a catch with the real defender and with his ghost, and their difference (equations 3 to 6)."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ghost_platform.density.parallel import map_slices
+from ghost_platform.density.parallel import map_slices, one_blas_thread
 from ghost_platform.errors import InputError
 from ghost_platform.nfl.catches import KEY
 from ghost_platform.nfl.counterfactuals import ForestRatio
@@ -18,6 +19,8 @@ from ghost_platform.nfl.trajectories import Trajectories
 _PLAY = [*KEY, "season", "week", "match_week"]
 _CARRIED = [*_PLAY, "defense", "defender_id", "defender", "position", "yac"]
 _BATCH = 64
+# The ghosts of this many plays stay in a core's cache.
+_TOGETHER = 8
 
 
 class Valuation(NamedTuple):
@@ -41,31 +44,29 @@ def value_catches(
     trajectories = Trajectories(ghost.donors, settings.draws, settings.donors == "distance", settings.seed)
     utilities = _utilities(catches, yac, utility or load_utility(settings.utility))
     ratio = ForestRatio(forest)
-    # Each training catch's kernel on the grid. Both sums of equation 4 are linear in these.
-    kernels = (
-        np.exp(-0.5 * ((yards[:, None] - forest.responses_.T) / forest.bandwidth_) ** 2) + yac.grid["floor"]
-    )
-    kernels = kernels.astype(np.float32)
+    # Each response's kernel on the grid. Both sums of equation 4 are linear in these.
+    kernels = np.exp(-0.5 * ((yards[:, None] - ratio.responses) / forest.bandwidth_) ** 2) + yac.grid["floor"]
+    weights = np.stack([utilities, yac.on_grid(catches)], axis=2, dtype=np.float32)
+    kernels = np.ascontiguousarray(kernels.T, np.float32)
 
     def value(part: slice) -> list[dict[str, np.ndarray]]:
-        batch = catches.iloc[part]
-        above, below = (
-            weights.astype(np.float32) @ kernels for weights in (utilities[part], yac.on_grid(batch))
+        batch, terms = catches.iloc[part], kernels @ weights[part]
+        ghosts = list(ghost.cells(batch, batch["def2_dist_to_rec"].fillna(np.inf).to_numpy()))
+        plays = (
+            list(map((catch | _ghost_features(catch, cells, trajectories)).__getitem__, YAC_FEATURES))
+            for catch, cells in zip(batch[GHOST_FEATURES].to_dict("records"), ghosts, strict=True)
         )
-        ghosts = ghost.cells(batch, batch["def2_dist_to_rec"].fillna(np.inf).to_numpy())
-        surfaces = []
-        for row, (catch, cells) in enumerate(
-            zip(batch[GHOST_FEATURES].to_dict("records"), ghosts, strict=True)
-        ):
-            features = catch | _ghost_features(catch, cells, trajectories)
-            values = ratio(
-                [features[name] for name in YAC_FEATURES], np.column_stack([above[row], below[row]])
-            )
-            surfaces.append({f"cell_{name}": array for name, array in cells._asdict().items()})
-            surfaces[-1]["cell_epv"] = values.mean(axis=1)
-        return surfaces
+        values = []
+        for start in range(0, len(batch), _TOGETHER):
+            values += ratio(list(islice(plays, _TOGETHER)), terms[start : start + _TOGETHER])
+        return [
+            {f"cell_{name}": array for name, array in cells._asdict().items()}
+            | {"cell_epv": own.mean(axis=1)}
+            for cells, own in zip(ghosts, values, strict=True)
+        ]
 
-    surfaces = [surface for batch in map_slices(value, len(catches), 16, _BATCH) for surface in batch]
+    with one_blas_thread():
+        surfaces = [surface for batch in map_slices(value, len(catches), 16, _BATCH) for surface in batch]
     probabilities = yac.probabilities(catches)
     values = catches[_CARRIED].assign(
         expected_yac=probabilities @ yards,
@@ -86,7 +87,7 @@ def _ghost_features(
     receiver = {"x_adj": catch["rec_x_adj"], "y_adj": catch["rec_y_adj"]}
     ghost = {"x_adj": cells.x_adj[:, None], "y_adj": cells.y_adj[:, None]}
     speed, direction, orientation = trajectories.at(distance(ghost, receiver)[:, 0])
-    toward = bearing(ghost, receiver)
+    toward = bearing(ghost, receiver).astype(np.float32)
     ghost |= {"s": speed, "dir": toward + direction, "o": toward + orientation}
     return role_features("def1", ghost, receiver)
 

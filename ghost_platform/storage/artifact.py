@@ -38,10 +38,11 @@ def save_artifact(
         raise ArtifactError(f"{folder} holds {min(_names(folder))} but no model. Choose a new folder.")
 
     weights = io.BytesIO()
-    # `savez_compressed` takes no level, and at its own a large forest is as slow to save as to fit.
-    with zipfile.ZipFile(weights, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with zipfile.ZipFile(weights, "w", compresslevel=1) as archive:
         for part, arrays in parts.items():
             for name, array in arrays.items():
+                # A forest's long arrays of wider numbers would take as long to deflate as to fit.
+                archive.compression = zipfile.ZIP_DEFLATED if array.itemsize == 1 else zipfile.ZIP_STORED
                 with archive.open(f"{part}.{name}.npy", "w", force_zip64=True) as member:
                     np.save(member, array, allow_pickle=False)
     libraries = metadata.get("libraries") or {name: version(name) for name in LIBRARIES}

@@ -53,6 +53,7 @@ def _keeper_from_1(parts: Arrays, metadata: dict[str, Any]) -> None:
 
 
 def _nfl_from_1(parts: Arrays, metadata: dict[str, Any]) -> None:
+    metadata["settings"]["tree_catches"] = 0
     _add(parts, "grid", floor=1e-20)
     if metadata["model"] == "nfl-yac":
         _add(parts, "grid", yards=np.arange(-10.0, 113), goal_padding=2)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 import time
 from contextlib import suppress
 from copy import copy
@@ -22,6 +23,8 @@ from ghost_platform.errors import GhostError
 STAMP_ENTRY = b"ghost.stamp"
 DICTIONARY_ENTRY = b"ghost.dictionary"
 FEW_ROWS = 100_000
+# pandera changes its schemas and its global settings while it validates.
+_PANDERA = threading.Lock()
 
 
 class SchemaViolation(GhostError):
@@ -86,7 +89,8 @@ class Table(Generic[N]):
             if name in dtypes and dtypes[name] == dtype and (nullable or not has_nulls.get(name, True))
         )
         try:
-            return _without(self, settled).validate(rows)
+            with _PANDERA:
+                return _without(self, settled).validate(rows)
         except (SchemaError, SchemaErrors) as error:
             raise SchemaViolation(f"rows for {self.name} break its schema: {str(error)[:400]}") from error
 

@@ -63,6 +63,7 @@ class Source(ABC):
     """A folder's files to weekly tables. Each stage reads the one before it."""
 
     folder: ClassVar[type[DataFolder]] = DataFolder
+    weeks_at_once: ClassVar[int] = 1
     stages: Sequence[Stage]
 
     @abstractmethod

@@ -14,7 +14,7 @@ from ghost_platform.orchestration.factory.pipeline import DataFolder, Pipeline, 
 from ghost_platform.orchestration.runtime.instance import on_cluster
 from ghost_platform.storage.keys import digest
 
-MOST_LOCAL_STEPS = 8
+MOST_LOCAL_STEPS = 5
 
 
 def launchpad_resource(current: BaseModel) -> dg.ConfigurableResource:
@@ -58,7 +58,8 @@ def _given(context: dg.OpExecutionContext, resource: str) -> dict[str, Any]:
 
 def in_steps(tasks: Sequence[Any], name: Callable[[Any], str]) -> Iterator[dg.DynamicOutput]:
     """A step for each task on a cluster. In one process a step only adds the cost of recording it."""
-    size = 1 if on_cluster() else -(-len(tasks) // MOST_LOCAL_STEPS) or 1
+    # Tasks overlap in pairs.
+    size = 1 if on_cluster() else 2 * -(-len(tasks) // (2 * MOST_LOCAL_STEPS)) or 1
     for start in range(0, len(tasks), size):
         yield dg.DynamicOutput(
             list(tasks[start : start + size]), re.sub(r"[^A-Za-z0-9]", "_", name(tasks[start]))

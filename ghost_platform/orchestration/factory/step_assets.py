@@ -1,10 +1,12 @@
 """A step's assets: its plan, a task for each worker, and the publishing at the end."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import dagster as dg
 
+from ghost_platform.density.parallel import map_overlapping
 from ghost_platform.orchestration.factory import display
 from ghost_platform.orchestration.factory.pipeline import Pipeline, Step, Task
 from ghost_platform.orchestration.factory.resources import at_site, in_steps
@@ -36,8 +38,7 @@ def step_assets(pipeline: Pipeline, step: Step) -> dg.AssetsDefinition:
     @dg.op(name=f"build_{name}", required_resource_keys=needs)
     def build(context: dg.OpExecutionContext, tasks: list[Task]) -> list[Task]:
         with at_site(context, pipeline) as site:
-            for task in tasks:
-                step.work(site, task)
+            map_overlapping(partial(step.work, site), tasks)
         return tasks
 
     fans_out = type(step).plan is not Step.plan

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import dagster as dg
@@ -10,6 +10,7 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData as Target,
 )
 
+from ghost_platform.density.parallel import map_overlapping
 from ghost_platform.orchestration.factory import display, weeks
 from ghost_platform.orchestration.factory.pipeline import Intake, Pipeline, Site
 from ghost_platform.orchestration.factory.resources import at_site, folder_of, in_steps
@@ -101,7 +102,8 @@ def weekly_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
     @dg.op(name=f"build_{name}", required_resource_keys=needs)
     def build(context: dg.OpExecutionContext, keys: list[str]) -> list[Report]:
         with at_site(context, pipeline) as site:
-            return [weeks.build_week(site, look(context, site), week) for week in keys]
+            work = partial(weeks.build_week, site, look(context, site))
+            return map_overlapping(work, keys, pipeline.source.weeks_at_once)
 
     def log_week(context: dg.OpExecutionContext, site: Site, report: Report) -> None:
         week, intake, versions = report.week, look(context, site), {folder: FOLDER_VERSION}

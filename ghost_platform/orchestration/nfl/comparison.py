@@ -1,4 +1,4 @@
-"""The comparison of feature sets, on the folds of the latest study."""
+"""The comparison of feature sets, on the catches that were last validated."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from ghost_platform.nfl.recipe import FORESTS
 from ghost_platform.nfl.tables import FEATURE_COMPARISON
-from ghost_platform.nfl.validation import compare_features, summarise
+from ghost_platform.nfl.validation import compare_features, comparison_folds, summarise
 from ghost_platform.orchestration.factory import display
 from ghost_platform.orchestration.factory.pipeline import Result, Site, Task
 from ghost_platform.orchestration.factory.products import Product
@@ -24,7 +24,11 @@ class Comparison(Product):
 
     def plan(self, site: Site) -> list[Task]:
         study = Study.latest(site.warehouse, FORESTS)
-        return [] if self.is_current(site) else [Task(study.key, label) for label in _labels(study)]
+        return (
+            []
+            if self.is_current(site)
+            else [Task(study.key, label) for label in comparison_folds(study.rows())]
+        )
 
     def work(self, site: Site, task: Task) -> None:
         self._scores(site, Study(site.warehouse, FORESTS, task.key), task.part)
@@ -36,7 +40,9 @@ class Comparison(Product):
         with warehouse.lock(FEATURE_COMPARISON.name):
             key, study = self.key(site), Study.latest(warehouse, FORESTS)
             if not self.is_current(site):
-                scores = pd.concat(self._scores(site, study, label) for label in _labels(study))
+                scores = pd.concat(
+                    self._scores(site, study, label) for label in comparison_folds(study.rows())
+                )
                 warehouse.publish(FEATURE_COMPARISON, WHOLE, summarise(scores, _LABELS), key)
         comparison = warehouse.read(FEATURE_COMPARISON)
         picture, registry = display.png(comparison_figure(comparison, simulated)), site.registry
@@ -61,19 +67,14 @@ class Comparison(Product):
         settings = study.settings(site.settings)
 
         def compare(folder: Path) -> None:
-            compare_features(study.rows(), study.folds[label][1], settings).to_parquet(
-                folder / "scores.parquet"
-            )
+            catches = study.rows()
+            scores = compare_features(catches, comparison_folds(catches)[label], settings)
+            scores.to_parquet(folder / "scores.parquet")
 
         return pd.read_parquet(
-            study.make(f"comparison-{settings.comparison_trees}-{label}", compare) / "scores.parquet"
+            study.make(f"comparison-{self.code}-{settings.comparison_trees}-{label}", compare)
+            / "scores.parquet"
         )
-
-
-def _labels(study: Study) -> list[str]:
-    """Both forests have the same folds."""
-    first = next(iter(FORESTS.variants))
-    return [label for label, (variant, _) in study.folds.items() if variant == first]
 
 
 COMPARING = Comparison(

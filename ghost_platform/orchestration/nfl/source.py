@@ -22,6 +22,7 @@ STAGE = Stage([CATCHES, PLAYS, POSITIONS], code_version(extract_catches.__module
 
 class Catches(Source):
     stages = (STAGE,)
+    weeks_at_once = 2
 
     def listing(self, warehouse: Warehouse, folder: DataFolder) -> str:
         return listing_key(
