@@ -17,6 +17,7 @@ from ghost_platform.goalkeeper.shots.summaries import SHOTS_KEY, summarise_shots
 from ghost_platform.providers.loading import load_match
 from ghost_platform.reports.goalkeeper.findings import Findings
 from ghost_platform.reports.goalkeeper.page import write_match_report
+from ghost_platform.reports.goalkeeper.tally import Tally
 from ghost_platform.reports.goalkeeper.video import kick_offs, write_video_clips
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.tracking.match import Match
@@ -53,7 +54,7 @@ def match_report(
         components = model.metadata.get(COMPONENTS_KEY, {})
         findings = Findings(
             {match.info.match_id: match.info},
-            grades,
+            Tally.of([grades], shots),
             summarise(grades, components=components),
             unusual_episodes(grades),
             shots,

@@ -43,9 +43,10 @@ class LatticeForest:
         seed: int,
     ) -> "LatticeForest":
         """`residuals` is (n, 2), of order 1. A kernel reaches `kernel_gaps` times as far as the next node."""
-        ranks = residuals.argsort(axis=0).argsort(axis=0)
+        pool = slice(None, None, -(-len(X) // (3 * MOST_DRAWN_ROWS)))
+        ranks = residuals[pool].argsort(axis=0).argsort(axis=0)
         trees = grow_forest(
-            X,
+            X[pool],
             ranks,
             n_trees=n_trees,
             max_features=0.15,
@@ -74,7 +75,17 @@ class LatticeForest:
 
         Row r's lattice lies at `centres[r] + scales[r] * nodes`, measured in cells from the grid's corner.
         """
-        _spread(weights, centres, scales, self.nodes, self.reach, self.uniform_share, cells)
+        # A row's cells are a product of three matrices, whose last node is the uniform share.
+        side, n_cells = len(self.nodes), cells.shape[1] * cells.shape[2]
+        along_x, along_y = (np.ones((len(cells), side + 1, size), np.float32) for size in cells.shape[1:])
+        for axis, masses in enumerate((along_x, along_y)):
+            _kernel_masses(centres[:, axis], scales[:, axis], self.nodes, self.reach, masses)
+        # That share keeps every cell possible, and every row whole when its mass misses the grid.
+        shares = np.zeros((len(cells), side + 1, side + 1), np.float32)
+        shares[:, :side, :side], shares[:, side, side] = weights, self.uniform_share / n_cells
+        x_sums, y_sums = (np.einsum("nij->ni", masses) for masses in (along_x, along_y))
+        shares /= x_sums[:, None] @ shares @ y_sums[..., None]
+        np.matmul(along_x.swapaxes(1, 2), shares @ along_y, out=cells)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         own = {name: np.asarray(getattr(self, name)) for name in _ARRAYS}
@@ -116,63 +127,23 @@ def _average(leaves: np.ndarray, histograms: np.ndarray, shares: np.ndarray, wei
                 total[node] += share * np.float32(histogram[node])
 
 
-@njit(nogil=True, cache=True, fastmath=True)
-def _spread(
-    weights: np.ndarray,
-    centres: np.ndarray,
-    scales: np.ndarray,
-    nodes: np.ndarray,
-    reach: np.ndarray,
-    uniform: float,
-    cells: np.ndarray,
-) -> None:
-    (_, nx, ny), side = cells.shape, len(nodes)
-    along_x, along_y = np.empty((side, nx), np.float32), np.empty((side, ny), np.float32)
-    strips, below = np.empty((side, ny), np.float32), np.empty(max(nx, ny) + 1, np.float32)
-    for row in range(len(cells)):
-        _kernel_masses(centres[row, 0], scales[row, 0], nodes, reach, below, along_x)
-        _kernel_masses(centres[row, 1], scales[row, 1], nodes, reach, below, along_y)
-        strips[:] = 0
-        mass = np.float32(0)
-        for i in range(side):
-            for j in range(side):
-                _add_scaled(strips[i], weights[row, i, j], along_y[j])
-            mass += _total(strips[i]) * _total(along_x[i])
-        # The uniform share keeps every cell possible, and every row whole when its mass misses the grid.
-        cells[row] = uniform / (mass + uniform) / (nx * ny)
-        normaliser = np.float32(1 / (mass + uniform))
-        for i in range(side):
-            for ix in range(nx):
-                if along_x[i, ix] > 0:
-                    _add_scaled(cells[row, ix], along_x[i, ix] * normaliser, strips[i])
-
-
-@njit(nogil=True, cache=True, fastmath=True)
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 def _kernel_masses(
-    centre: float, scale: float, nodes: np.ndarray, reach: np.ndarray, below: np.ndarray, masses: np.ndarray
+    centres: np.ndarray, scales: np.ndarray, nodes: np.ndarray, reach: np.ndarray, masses: np.ndarray
 ) -> None:
     """Each node's biweight kernel integrated over each cell, so that it may be narrower than a cell."""
-    one, n_cells = np.float32(1), masses.shape[1]
-    for node in range(len(nodes)):
-        middle, rate = np.float32(centre + scale * nodes[node]), np.float32(1 / (scale * reach[node]))
-        for edge in range(n_cells + 1):
-            u = min(max((np.float32(edge) - middle) * rate, -one), one)
-            below[edge] = u * (
-                np.float32(15 / 16) + u * u * (np.float32(-5 / 8) + u * u * np.float32(3 / 16))
-            )
-        for cell in range(n_cells):
-            masses[node, cell] = max(below[cell + 1] - below[cell], np.float32(0))
+    edges = np.arange(masses.shape[2], dtype=np.float32)
+    for row in range(len(masses)):
+        for node in range(len(nodes)):
+            middle = np.float32(centres[row] + scales[row] * nodes[node])
+            rate, own = np.float32(1 / (scales[row] * reach[node])), masses[row, node]
+            for cell in range(len(own)):
+                low = (edges[cell] - middle) * rate
+                own[cell] = max(_biweight_below(low + rate) - _biweight_below(low), np.float32(0))
 
 
 @njit(nogil=True, cache=True, fastmath=True, forceinline=True)
-def _add_scaled(total: np.ndarray, factor: float, values: np.ndarray) -> None:
-    for index in range(len(total)):
-        total[index] += factor * values[index]
-
-
-@njit(nogil=True, cache=True, fastmath=True, forceinline=True)
-def _total(values: np.ndarray) -> np.float32:
-    total = np.float32(0)
-    for index in range(len(values)):
-        total += values[index]
-    return total
+def _biweight_below(place: np.float32) -> np.float32:
+    """The kernel's integral from its middle."""
+    u = min(max(place, np.float32(-1)), np.float32(1))
+    return u * (np.float32(15 / 16) + u * u * (np.float32(-5 / 8) + u * u * np.float32(3 / 16)))

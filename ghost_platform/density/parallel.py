@@ -47,6 +47,8 @@ def one_blas_thread() -> Iterator[None]:
 
 @cache
 def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (compiled code multiplies with its BLAS, which is not NumPy's)
+
     return ThreadpoolController()
 
 

@@ -15,7 +15,7 @@ def group_means(scores: pd.DataFrame, keys: Sequence[str], metrics: Sequence[str
 def merge_groups(groups: pd.DataFrame, keys: Sequence[str], metrics: Sequence[str]) -> pd.DataFrame:
     """Coarser groups, indexed by `keys`, from the output of `group_means`, as if made from the rows."""
     totals = groups[list(metrics)].mul(groups["rows"], axis=0).assign(rows=groups["rows"])
-    totals = totals.groupby([groups[key] for key in keys], observed=True).sum(skipna=False)
+    totals = totals.groupby([groups[key] for key in keys], observed=True, dropna=False).sum(skipna=False)
     return pd.concat([totals["rows"], totals[list(metrics)].div(totals["rows"], axis=0)], axis=1)
 
 

@@ -24,8 +24,8 @@ from ghost_platform.tracking.columns import as_table
 
 KIND = "goalkeeper"
 BUNDLED = Path(__file__).with_name("bundled")
-# A thread's rows stay in its cache, and a batch of densities takes about 60 MB.
-THREAD_ROWS, BATCH_ROWS = 512, 4096
+# A thread's rows stay in its cache, and a batch of densities is small enough for its memory to be reused.
+THREAD_ROWS, BATCH_ROWS = 256, 2048
 
 
 class KeeperModel:
@@ -125,13 +125,14 @@ class KeeperModel:
         feeds = self.metadata.get("feeds", [])
         if not feeds or "feed" not in rows:
             return np.full(len(rows), -1 if len(feeds) > 1 else 0)
-        return pd.Index(feeds).get_indexer(rows["feed"])
+        codes, named = pd.factorize(rows["feed"].array)
+        return np.array([*(feeds.index(feed) if feed in feeds else -1 for feed in named), -1])[codes]
 
     def _predict(self, rows: pd.DataFrame, cells: np.ndarray | None) -> np.ndarray:
         """The points; also the probabilities, if there are `cells` to hold them."""
         (point, scatter), features = self.parts, feature_matrix(rows, self.features)
         points = np.empty((len(rows), 2))
-        feed = self._feed_codes(rows)
+        feed = np.zeros(0) if cells is None else self._feed_codes(rows)
 
         def predict(part: slice) -> None:
             inputs, signs = self.inputs(features[part]), self.inputs.signs
@@ -140,7 +141,7 @@ class KeeperModel:
                 scatter.fill(cells[part], inputs, signs, points[part], self.grid, feed[part])
 
         with one_blas_thread():
-            map_slices(predict, len(rows), min_rows=THREAD_ROWS // 4, max_rows=THREAD_ROWS)
+            map_slices(predict, len(rows), THREAD_ROWS // 2, BATCH_ROWS if cells is None else THREAD_ROWS)
         return points + GOAL_CENTRE
 
 

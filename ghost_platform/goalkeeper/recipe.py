@@ -1,5 +1,6 @@
 """How the goalkeeper ghost is trained, in its two variants."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -9,9 +10,9 @@ import pandas as pd
 from ghost_platform.evaluation.folds import Fold, make_folds
 from ghost_platform.evaluation.means import merge_groups
 from ghost_platform.goalkeeper import serving
-from ghost_platform.goalkeeper.grading.summaries import COMPONENTS_KEY, habit_components
+from ghost_platform.goalkeeper.grading.summaries import COMPONENTS_KEY, HabitComponents, habit_components
 from ghost_platform.goalkeeper.grading.tables import GRADES
-from ghost_platform.goalkeeper.learning.training import feeds_to_leave_out
+from ghost_platform.goalkeeper.learning.training import choose_rows, feeds_to_leave_out
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.pipeline_settings import KeeperSettings
 from ghost_platform.goalkeeper.rows.samples import is_usable
@@ -35,6 +36,10 @@ class KeeperRecipe(Recipe):
     rows = FEATURES
     variants: ClassVar = {variant: model_name(variant) for variant in VARIANTS}
     scoring = SCORING
+    outline = (
+        *("match_week", "game_id", "period_id", "player_id", "provider", "feed", "excluded"),
+        *("gk_x", "gk_y", "is_shot", "ball_distance_to_goal", "team_in_possession"),
+    )
     watched = "error_m"
     annotated_from: ClassVar = [GRADES, SHOTS]
     baseline_rows = 12_000, 2_500
@@ -61,6 +66,9 @@ class KeeperRecipe(Recipe):
     def fit_settings(self, settings: KeeperSettings) -> dict[str, Any]:
         return settings.model_dump(mode="json", exclude={"credit", "goal_model"})
 
+    def choose(self, rows: pd.DataFrame, settings: KeeperSettings, variant: str) -> np.ndarray:
+        return choose_rows(rows, settings.for_model(variant))
+
     def fit(self, rows: pd.DataFrame, settings: KeeperSettings, variant: str) -> KeeperModel:
         return KeeperModel(settings.for_model(variant)).fit(rows)
 
@@ -85,8 +93,8 @@ class KeeperRecipe(Recipe):
         return Serving(f"{serving.__name__}:load", model.features, outputs, {"density": False, "feed": ""})
 
     def annotate(self, model: KeeperModel, warehouse: Warehouse) -> None:
-        shots = shot_components(warehouse.read(SHOTS))
-        model.metadata[COMPONENTS_KEY] = habit_components(warehouse.read(GRADES)) | {SHOTS_KEY: shots}
+        keys = tuple(stamp.key for table in self.annotated_from for stamp in warehouse.stamps(table).values())
+        model.metadata[COMPONENTS_KEY] = _components(warehouse.root, keys)
         study = Study.published(warehouse, self)
         if study and NEW_FEED in study.facts.folds:
             scores = study.scores(NEW_FEED)
@@ -105,6 +113,14 @@ class KeeperRecipe(Recipe):
         settings: KeeperSettings,
     ) -> str:
         return model_card(model, variant, rows, scores, settings.credit, settings)
+
+
+@lru_cache(maxsize=1)
+def _components(root: Path, _keys: tuple[str, ...]) -> HabitComponents:
+    """Both variants get the same, from the grades and shots that have these keys."""
+    warehouse = Warehouse(root)
+    shots = shot_components(warehouse.read(SHOTS))
+    return habit_components(warehouse.read_each(GRADES)) | {SHOTS_KEY: shots}
 
 
 def _latest(usable: pd.DataFrame, units: list[str]) -> Fold:

@@ -13,7 +13,7 @@ class GhostGkSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     max_rows: int = Field(
-        default=36_000, ge=0, description="Most rows that `default` learns from; 0 for all."
+        default=36_000, ge=0, description="Most rows that `default` learns from; 0 for as many as `full`."
     )
     grid_depth_m: float = Field(
         default=30.0,
@@ -22,7 +22,9 @@ class GhostGkSettings(BaseModel):
         multiple_of=0.5,
         description="How far from the goal line the grid reaches.",
     )
-    boosting_rounds: int = Field(default=80, ge=1, le=2000, description="Boosted trees for each coordinate.")
+    boosting_rounds: int = Field(
+        default=80, ge=1, le=2000, description="Boosted trees of the baseline shared_leaves."
+    )
     network_epochs: int = Field(default=30, ge=1, le=1000, description="Passes of the network over the rows.")
     n_trees: int = Field(default=32, ge=1, le=1000, description="Trees in the density forest.")
     min_samples_leaf: int = Field(
@@ -40,5 +42,5 @@ class GhostGkSettings(BaseModel):
         return cls(boosting_rounds=30, network_epochs=6, n_trees=12)
 
     def for_variant(self, variant: str) -> Self:
-        """These settings for `default`, or without the cap on rows for `full`."""
+        """These settings for `default`, or with only the highest cap on rows for `full`."""
         return self.model_copy(update={"max_rows": 0}) if variant == "full" else self

@@ -1,8 +1,9 @@
 """A study's models in the registry: their runs and evidence, and the champion's verdict on new weeks."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def publish_study(
             "variant": variant,
             "data": "simulated" if simulated else "real",
             "data_version": study.facts.data_version,
-            "training_rows": model.metadata.get("training_rows", len(study.rows())),
+            "training_rows": model.metadata.get("training_rows", len(study.stored.outline)),
             "training_weeks": len(weeks),
             "folds": scores["fold"].nunique(),
             "held_out": scores["held_out"].iloc[0],
@@ -59,13 +60,13 @@ def publish_study(
         weekly=weekly,
         tables={"cv_summary.csv": scoring.summarise(scores)},
         figures=figures,
-        card=recipe.card(model, variant, study.rows(), scores, settings),
+        card=recipe.card(model, variant, study.stored.outline, scores, settings),
     )
     own = scoring.by_block(scores[scores["method"] == scoring.own])
     evidence = Evidence(own, gaps, weeks, simulated, recipe.support(model))
 
     def score(folder: Path, chosen: list[str]) -> pd.DataFrame:
-        found = recipe.group_scores(recipe.load(folder), study.rows(chosen))
+        found = recipe.group_scores(recipe.load(folder), study.batches(chosen))
         return pd.DataFrame() if found is None else scoring.by_block(found)
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -88,9 +89,9 @@ def screen_week(
         record = None
         # A champion that cannot score is one more reason to train its successor.
         with suppress(GhostError):
-            arrived = warehouse.read(recipe.rows, [stamp.part for stamp in parts])
+            arrived = cache(lambda: warehouse.read(recipe.rows, [stamp.part for stamp in parts]))
             if judge := _judge(warehouse, registry, recipe, week, arrived):
-                record = measure_drift(recipe, *judge, arrived)
+                record = measure_drift(recipe, *judge, arrived())
         rows = pd.DataFrame(
             [record | {recipe.scoring.week: week}] if record else [], columns=list(table.columns)
         )
@@ -98,7 +99,7 @@ def screen_week(
 
 
 def _judge(
-    warehouse: Warehouse, registry: Registry, recipe: Recipe, week: str, rows: pd.DataFrame
+    warehouse: Warehouse, registry: Registry, recipe: Recipe, week: str, rows: Callable[[], pd.DataFrame]
 ) -> tuple[Any, pd.DataFrame] | None:
     """A model that has not learned the week, and its validated weekly scores."""
     variant, name = next(iter(recipe.variants.items()))
@@ -108,6 +109,6 @@ def _judge(
     # A late or corrected match in a week that has been learned.
     study = Study.published(warehouse, recipe)
     for label, (own, fold) in study.folds.items() if study else ():
-        if study and own == variant and fold.holds_out(rows).all():
+        if study and own == variant and fold.holds_out(rows()).all():
             return study.fold_model(label), recipe.scoring.weekly(study.scores(variant))
     return None

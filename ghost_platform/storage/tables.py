@@ -4,13 +4,14 @@ import json
 import os
 import threading
 import time
-from contextlib import suppress
-from copy import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
+import numpy as np
 import pandas as pd
 import pandera.pandas as pandera
 import pyarrow as pa
@@ -22,7 +23,7 @@ from ghost_platform.errors import GhostError
 
 STAMP_ENTRY = b"ghost.stamp"
 DICTIONARY_ENTRY = b"ghost.dictionary"
-FEW_ROWS = 100_000
+_FEW_ROWS = 5000
 # pandera changes its schemas and its global settings while it validates.
 _PANDERA = threading.Lock()
 
@@ -69,40 +70,64 @@ class Table(Generic[N]):
         return self.schema if isinstance(self.schema, pandera.DataFrameSchema) else self.schema.to_schema()
 
     @cached_property
-    def _unchecked(self) -> dict[str, tuple[Any, bool]]:
-        """The type of each column that has no other rule, and whether it may be null."""
-        return {
-            name: ("str" if str(column.dtype).startswith("str") else column.dtype.type, column.nullable)
-            for name, column in self.columns.items()
-            if column.dtype and not (column.checks or column.unique or self._plain_schema.strict)
-        }
+    def _dtypes(self) -> dict[str, Any]:
+        named = {name: str(column.dtype) for name, column in self.columns.items() if column.dtype}
+        return {name: "str" if kind.startswith("str") else kind for name, kind in named.items()}
+
+    @cached_property
+    def dictionary(self) -> str:
+        """What the table and each column mean, as JSON."""
+        columns = {name: column.description or "" for name, column in self.columns.items()}
+        return json.dumps({"table": self.description, "columns": columns})
 
     def with_columns(self, **columns: pandera.Column) -> Self:
         return replace(self, schema=self._plain_schema.add_columns(columns))
 
     def validate(self, rows: pd.DataFrame) -> pd.DataFrame:
-        # pandera takes about a millisecond a column, however few the rows, so it gets those that need it.
-        dtypes, has_nulls = rows.dtypes.to_dict(), rows.isna().any().to_dict() if len(rows) < FEW_ROWS else {}
-        settled = tuple(
-            name
-            for name, (dtype, nullable) in self._unchecked.items()
-            if name in dtypes and dtypes[name] == dtype and (nullable or not has_nulls.get(name, True))
-        )
         try:
             with _PANDERA:
-                return _without(self, settled).validate(rows)
+                return rows if self._plainly_holds(rows) else self._plain_schema.validate(rows)
         except (SchemaError, SchemaErrors) as error:
             raise SchemaViolation(f"rows for {self.name} break its schema: {str(error)[:400]}") from error
 
-    def empty(self) -> pd.DataFrame:
-        return pd.DataFrame({name: pd.Series(dtype=str(c.dtype)) for name, c in self.columns.items()})
+    def _plainly_holds(self, rows: pd.DataFrame) -> bool:
+        """pandera takes a millisecond a column, however few the rows. It is left to convert and to explain."""
+        schema, dtypes = self._plain_schema, dict(zip(rows.columns.tolist(), rows.dtypes.tolist(), strict=True))
+        if schema.strict or not self.columns.keys() <= dtypes.keys():
+            return False
+        if any(_name(dtypes[name]) != kind for name, kind in self._dtypes.items()):
+            return False
+        for name, column in self.columns.items():
+            if column.checks or column.unique or not column.nullable:
+                values = rows[name]
+                if (values.hasnans and not column.nullable) or (column.unique and not values.is_unique):
+                    return False
+                if not all(check(values).check_passed for check in column.checks):
+                    return False
+        is_repeated = schema.unique and rows.duplicated(schema.unique).any()
+        return not is_repeated and all(check(rows).check_passed for check in schema.checks)
+
+    def checked(self, rows: pd.DataFrame) -> pa.Table:
+        """The validated rows as Arrow has them. Measurements go as one block, which is several times faster."""
+        rows = self.validate(rows)
+        is_measure = np.array([dtype == np.float32 for dtype in rows.dtypes.tolist()], bool)
+        others = pa.Table.from_pandas(rows.loc[:, ~is_measure], preserve_index=False, nthreads=1)
+        block = np.ascontiguousarray(rows.loc[:, is_measure].to_numpy().T)
+        measures, rest = (pa.array(values, from_pandas=True) for values in block), iter(others.columns)
+        columns = [next(measures if own else rest) for own in is_measure]
+        return pa.table(columns, rows.columns.tolist(), metadata=others.schema.metadata)
+
+    def typed(self, records: Sequence[Mapping[str, Any]] = ()) -> pd.DataFrame:
+        """A few rows, or none, with the schema's types."""
+        columns = {name: pd.array([row[name] for row in records], kind) for name, kind in self._dtypes.items()}
+        return pd.DataFrame(columns, copy=False)
 
 
-@cache
-def _without(table: Table, columns: tuple[str, ...]) -> pandera.DataFrameSchema:
-    schema = copy(table._plain_schema)
-    schema.columns = {name: column for name, column in schema.columns.items() if name not in columns}
-    return schema
+def _name(dtype: Any) -> str:
+    return _numpy_name(dtype) if isinstance(dtype, np.dtype) else str(dtype)
+
+
+_numpy_name = cache(str)
 
 
 @dataclass(frozen=True)
@@ -120,29 +145,41 @@ class Stamp(Generic[N]):
         return getattr(self.notes, "week", "") or self.part
 
 
-def write_part(path: Path, table: Table, rows: pd.DataFrame, stamp: Stamp) -> None:
-    arrow = pa.Table.from_pandas(rows, preserve_index=False)
-    columns = {name: column.description or "" for name, column in table.columns.items()}
-    written_ns = time.time_ns() // 1000 * 1000
-    entry = vars(stamp) | {"notes": stamp.notes.model_dump(mode="json"), "written_ns": written_ns}
-    dictionary = {"table": table.description, "columns": columns}
-    footer = {STAMP_ENTRY: json.dumps(entry), DICTIONARY_ENTRY: json.dumps(dictionary)}
-    arrow = arrow.replace_schema_metadata(arrow.schema.metadata | footer)
+def write_part(path: Path, table: Table, pieces: Iterable[pa.Table], stamp: Callable[[], Stamp]) -> None:
+    """Write the pieces, which are at least one. The stamp is asked for after the last."""
+    pieces = iter(pieces)
+    schema = (first := next(pieces)).schema
     # Trying a dictionary on measurements, which hardly repeat, is most of the time of a default write.
-    repeating = [column.name for column in arrow.schema if not pa.types.is_floating(column.type)]
-    pq.write_table(arrow, path, compression="zstd", use_dictionary=repeating, write_page_checksum=True)
+    repeating = [column.name for column in schema if not pa.types.is_floating(column.type)]
+    schema = schema.with_metadata((schema.metadata or {}) | {DICTIONARY_ENTRY: table.dictionary})
+    options = {"compression": "zstd", "use_dictionary": repeating, "write_page_checksum": True}
+    # Statistics let a query skip groups of rows. In a small part they would outweigh the rows.
+    options["write_statistics"] = len(first) > _FEW_ROWS
+    with pq.ParquetWriter(path, schema, **options) as writer:
+        writer.write_table(first)
+        for piece in pieces:
+            writer.write_table(piece.select(schema.names).cast(schema))
+        written_ns, own = time.time_ns() // 1000 * 1000, stamp()
+        entry = vars(own) | {"notes": own.notes.model_dump(mode="json"), "written_ns": written_ns}
+        writer.add_key_value_metadata({STAMP_ENTRY: json.dumps(entry)})
     os.utime(path, ns=(written_ns, written_ns))
 
 
-def read_part(path: Path, notes: type[N], columns: list[str] | None = None) -> tuple[Stamp[N], pd.DataFrame]:
-    """A part's stamp and rows, both from one open file, even if it is replaced meanwhile."""
+@contextmanager
+def opened(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:
+    """A part's file, whose rows and stamp stay together even if it is replaced meanwhile."""
     try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            return _stamp(_entry(file), notes), file.read(columns).to_pandas()
+        with pq.ParquetFile(path, page_checksum_verification=True, **options) as file:
+            yield file
     except (OSError, pa.ArrowException) as error:
         with suppress(OSError):
             os.utime(path)  # So that `read_stamp` stops trusting it.
         raise GhostError(f"{path} cannot be read: {error}. Run again, to rebuild it.") from error
+
+
+def read_part(path: Path, notes: type[N], columns: list[str] | None = None) -> tuple[Stamp[N], pa.Table]:
+    with opened(path) as file:
+        return _stamp(_entry(file), notes), file.read(columns, use_threads=file.metadata.num_rows > _FEW_ROWS)
 
 
 def read_stamp(path: Path, notes: type[N]) -> Stamp[N] | None:

@@ -9,12 +9,13 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
 import pandas as pd
+import pyarrow as pa
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
@@ -125,7 +126,7 @@ class Warehouse:
         with ExitStack() as stack:
             for table, rows, notes in reversed(drafts):
                 draft = stack.enter_context(self.staged(self.path(table, part)))
-                write_part(draft, table, table.validate(rows), Stamp(part, key, len(rows), notes))
+                write_part(draft, table, [table.checked(rows)], partial(Stamp, part, key, len(rows), notes))
 
     def remove(self, table: Table, part: str) -> None:
         self.path(table, part).unlink(missing_ok=True)
@@ -157,7 +158,11 @@ class Warehouse:
         pieces = [read_part(self.path(table, part), Notes, columns)[1] for part in parts]
         if not pieces:
             return pd.DataFrame(columns=columns or list(table.columns))
-        return pd.concat(pieces, ignore_index=True)
+        return pa.concat_tables(pieces, promote_options="permissive").to_pandas()
+
+    def read_each(self, table: Table) -> Iterator[pd.DataFrame]:
+        """The rows of one part after another, for a table that need not fit in memory."""
+        return (self.read(table, [part]) for part in self.stamps(table))
 
     def prepare(self) -> list[str]:
         """Make ready for a run: take this release's format, and clear `tables` of damaged and stray files.

@@ -46,7 +46,7 @@ def drift_table(recipe: Recipe) -> Table[DriftNotes]:
 
 def measure_drift(recipe: Recipe, model: Any, validated: pd.DataFrame, rows: pd.DataFrame) -> dict | None:
     """A row of the drift table, or None if too few rows can be scored. `validated` has a row a week."""
-    scores = recipe.group_scores(model, rows)
+    scores = recipe.group_scores(model, [rows])
     if scores is None or scores["rows"].sum() < MIN_ROWS:
         return None
     watched = _watched(recipe)

@@ -1,7 +1,7 @@
 """The one description of a model, from which its validation, fits, registration and drift check follow."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +13,12 @@ from pydantic import BaseModel
 
 from ghost_platform.errors import InputError
 from ghost_platform.evaluation.folds import Fold, make_folds
-from ghost_platform.evaluation.means import group_means
+from ghost_platform.evaluation.means import group_means, merge_groups
 from ghost_platform.storage.code import code_version
 from ghost_platform.storage.tables import Table
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.training.card import plain_card
+from ghost_platform.training.rows import StoredRows
 from ghost_platform.training.scoring import Scoring
 
 
@@ -49,6 +50,7 @@ class Recipe(ABC):
         name: Names its folder of fits and, unless a subclass says otherwise, its assets.
         rows: The table that it learns from. Its stamps have `WeekNotes`.
         variants: The registered name of each variant. The first is watched for drift.
+        outline: The few columns that `folds`, `choose`, `usable` and `card` get, of every row; None for all.
         watched: The metric, besides `cover_90`, whose rise on a new week is drift.
         is_optional: Whether a run goes on without it when `folds` refuses the rows as too few.
         baseline_rows: The most rows that baselines learn from and are scored on, in a fold.
@@ -58,6 +60,7 @@ class Recipe(ABC):
     rows: ClassVar[Table]
     variants: ClassVar[Mapping[str, str]]
     scoring: ClassVar[Scoring]
+    outline: ClassVar[Sequence[str] | None] = None
     watched: ClassVar[str] = "log_loss"
     is_optional: ClassVar[bool] = False
     baseline_rows: ClassVar[tuple[int, int] | None] = None
@@ -84,6 +87,10 @@ class Recipe(ABC):
     def usable(self, model: Any, rows: pd.DataFrame) -> np.ndarray:
         """The rows that `model` can be scored on."""
         return np.ones(len(rows), bool)
+
+    def choose(self, rows: pd.DataFrame, settings: Any, variant: str) -> np.ndarray:
+        """The ascending positions of the rows that are read for a fit."""
+        return np.arange(len(rows))
 
     def folds(self, rows: pd.DataFrame, settings: Any) -> dict[str, list[Fold]]:
         """Each variant's folds. A variant that is left out is the first one's fit under another name.
@@ -130,36 +137,49 @@ class Recipe(ABC):
         return code_version(type(self).__module__)
 
     def validate(
-        self, rows: pd.DataFrame, fold: Fold, settings: BaseModel, variant: str, folder: Path
+        self, rows: StoredRows, fold: Fold, settings: BaseModel, variant: str, folder: Path
     ) -> pd.DataFrame:
         """Fit without the fold's rows, save to `folder`, reload, and score them beside the baselines."""
-        held_out = fold.holds_out(rows)
-        self.fit(rows[~held_out], settings, variant).save(folder)
+        held_out = fold.holds_out(outline := rows.outline)
+        others = np.flatnonzero(~held_out)
+        training = rows.take(others[self.choose(outline.iloc[others], settings, variant)])
+        self.fit(training, settings, variant).save(folder)
         model = self.load(folder)
-        usable = self.usable(model, rows)
-        scored, training = rows[held_out & usable], np.flatnonzero(~held_out & usable)
-        if scored.empty:
+        scored = np.flatnonzero(held_out & self.usable(model, outline))
+        if not len(scored):
             raise InputError(f"Fold {fold.name} has no row that {self.variants[variant]} can be scored on.")
-        sample = np.ones(len(scored), bool)
+        learned, sample = np.flatnonzero(self.usable(model, training)), np.ones(len(scored), bool)
         if self.baseline_rows:
             random = np.random.default_rng(getattr(settings, "seed", 0))
-            training = random.permutation(training)[: self.baseline_rows[0]]
+            learned = random.permutation(learned)[: self.baseline_rows[0]]
             sample = random.permutation(len(scored)) < self.baseline_rows[1]
+        training = training.iloc[learned]
 
-        own = self._labelled(self.score(model, scored), scored)
-        parts = [own.assign(method=self.scoring.own, baseline_sample=sample)]
-        for method, scores in self.baselines(model, rows.iloc[training], scored[sample]).items():
-            parts.append(self._labelled(scores, scored[sample]).assign(method=method, baseline_sample=True))
         labels = {self.scoring.variant: variant, "fold": fold.name, "held_out": fold.column}
-        return group_means(pd.concat(parts).assign(**labels), self.scoring.keys, list(self.scoring.metrics))
+        keys, metrics, means, sampled = self.scoring.keys, list(self.scoring.metrics), [], []
 
-    def group_scores(self, model: Any, rows: pd.DataFrame) -> pd.DataFrame | None:
-        """The model's means in each group of these rows; None if it can score none of them."""
-        rows = rows[self.usable(model, rows)]
-        if rows.empty:
-            return None
-        scores = self._labelled(self.score(model, rows), rows)
-        return group_means(scores, self.scoring.groups, list(self.scoring.metrics))
+        def add(method: str, scores: pd.DataFrame, of: pd.DataFrame, is_sampled: np.ndarray | bool) -> None:
+            scores = self._labelled(scores, of).assign(method=method, baseline_sample=is_sampled, **labels)
+            means.append(group_means(scores, keys, metrics))
+
+        for batch in rows.batches(scored):
+            own, sample = np.split(sample, [len(batch)])
+            add(self.scoring.own, self.score(model, batch), batch, own)
+            sampled.append(batch[own])
+        for method, scores in self.baselines(model, training, asked := pd.concat(sampled)).items():
+            add(method, scores, asked, True)
+        return merge_groups(pd.concat(means, ignore_index=True), keys, metrics).reset_index()
+
+    def group_scores(self, model: Any, batches: Iterable[pd.DataFrame]) -> pd.DataFrame | None:
+        """The model's means in each group of each batch of rows; None if it can score none of them."""
+        means = [
+            group_means(
+                self._labelled(self.score(model, rows), rows), self.scoring.groups, list(self.scoring.metrics)
+            )
+            for batch in batches
+            if len(rows := batch[self.usable(model, batch)])
+        ]
+        return pd.concat(means, ignore_index=True) if means else None
 
     def _labelled(self, scores: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
         groups = rows[[name for name in self.scoring.groups if name not in scores]]

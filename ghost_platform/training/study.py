@@ -5,13 +5,16 @@ any worker, a killed run resumes after its last fit, and matches can arrive in t
 """
 
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pydantic import BaseModel
 
 from ghost_platform.errors import GhostError, InputError
@@ -22,6 +25,9 @@ from ghost_platform.storage.tables import Notes, Stamp, read_part, read_stamp, w
 from ghost_platform.storage.warehouse import WHOLE, Warehouse
 from ghost_platform.training.drift import held_weeks
 from ghost_platform.training.recipe import Recipe
+from ghost_platform.training.rows import StoredRows, outline_of, regrouped
+
+_ROWS = "rows.parquet"
 
 
 class Facts(Notes):
@@ -65,11 +71,7 @@ class Study:
                 raise InputError(f"There is nothing to train on: {warehouse.root} has no {recipe.rows.name}.")
             study = cls(warehouse, recipe, study_key(recipe, parts, settings))
             if not study.exists:
-                # Another run may have replaced a part since, so the key is taken from what is read.
-                paths = (warehouse.path(recipe.rows, stamp.part) for stamp in parts)
-                read, pieces = zip(*(read_part(path, recipe.rows.notes) for path in paths), strict=True)
-                study = cls(warehouse, recipe, study_key(recipe, read, settings))
-                study._create(pd.concat(pieces, ignore_index=True), read, settings)
+                study = cls._create(warehouse, recipe, parts, settings)
             others = [cls(warehouse, recipe, folder.name) for folder in study.folder.parent.iterdir()]
             with warehouse.staged(study.folder / "turn") as draft:
                 draft.write_text(str(1 + max(other._turn for other in others)))
@@ -110,11 +112,11 @@ class Study:
 
     @property
     def exists(self) -> bool:
-        return read_stamp(self.folder / "rows.parquet", Facts) is not None
+        return read_stamp(self.folder / _ROWS, Facts) is not None
 
     @cached_property
     def facts(self) -> Facts:
-        if stamp := read_stamp(self.folder / "rows.parquet", Facts):
+        if stamp := read_stamp(self.folder / _ROWS, Facts):
             return stamp.notes
         raise GhostError(f"{self.folder} has lost its rows. Run again, to rebuild it.")
 
@@ -127,16 +129,26 @@ class Study:
         """Each fold to score and its variant, by label."""
         return {f"{v}-{fold.name}": (v, fold) for v, folds in self.facts.folds.items() for fold in folds}
 
+    @property
+    def stored(self) -> StoredRows:
+        return StoredRows(self.folder / _ROWS, self.recipe.outline)
+
     def rows(self, weeks: Iterable[str] | None = None) -> pd.DataFrame:
-        rows = _read_rows(self.folder / "rows.parquet")
-        return rows if weeks is None else rows[Fold(self.recipe.scoring.week, tuple(weeks)).holds_out(rows)]
+        """Every column of some weeks, or of all."""
+        return self.stored.take(self._positions(self.facts.weeks if weeks is None else weeks))
+
+    def batches(self, weeks: Iterable[str]) -> Iterator[pd.DataFrame]:
+        return self.stored.batches(self._positions(weeks))
+
+    def _positions(self, weeks: Iterable[str]) -> np.ndarray:
+        return np.flatnonzero(Fold(self.recipe.scoring.week, tuple(weeks)).holds_out(self.stored.outline))
 
     def validate(self, label: str, current: BaseModel) -> None:
         variant, fold = self.folds[label]
 
         def score(folder: Path) -> None:
             scores = self.recipe.validate(
-                self.rows(), fold, self.settings(current), variant, folder / "model"
+                self.stored, fold, self.settings(current), variant, folder / "model"
             )
             scores.to_parquet(folder / "scores.parquet")
 
@@ -153,8 +165,12 @@ class Study:
     def fitted(self, variant: str, current: BaseModel) -> Path:
         """The folder of a variant's model, which is fitted now if it has not been."""
         label, settings = self.fit_label(variant), self.settings(current)
-        made = self.make(label, lambda to: self.recipe.fit(self.rows(), settings, label).save(to / "model"))
-        return made / "model"
+
+        def fit(folder: Path) -> None:
+            rows = self.stored.take(self.recipe.choose(self.stored.outline, settings, label))
+            self.recipe.fit(rows, settings, label).save(folder / "model")
+
+        return self.make(label, fit) / "model"
 
     def fold_of(self, rows: pd.DataFrame, variant: str | None = None) -> pd.Series:
         """For each row, the label of a fold whose model did not learn from its week (or match, or period)."""
@@ -193,17 +209,35 @@ class Study:
         except (OSError, ValueError):
             return 0
 
-    def _create(self, rows: pd.DataFrame, parts: Iterable[Stamp], settings: BaseModel) -> None:
-        facts = Facts(
-            settings=self.recipe.fit_settings(settings),
-            data_version=_data_version(parts),
-            weeks=sorted({stamp.week for stamp in parts}, key=week_order),
-            folds=self.recipe.folds(rows, settings),
-        )
-        with self.warehouse.staged(self.folder / "rows.parquet") as draft:
-            write_part(draft, self.recipe.rows, rows, Stamp(WHOLE, self.key, len(rows), facts))
+    @classmethod
+    def _create(cls, warehouse: Warehouse, recipe: Recipe, parts: list[Stamp], settings: BaseModel) -> Self:
+        # Another run may have replaced a part since, so the key is taken from what is read.
+        read: list[Stamp] = []
+        outlines: list[pa.Table] = []
 
+        def piece(part: str) -> pa.Table:
+            stamp, rows = read_part(warehouse.path(recipe.rows, part), recipe.rows.notes)
+            read.append(stamp)
+            return rows
 
-@lru_cache(maxsize=1)
-def _read_rows(path: Path) -> pd.DataFrame:
-    return read_part(path, Notes)[1]
+        def groups() -> Iterator[pa.Table]:
+            for rows in regrouped(piece(stamp.part) for stamp in parts):
+                outlines.append(outline_of(rows, recipe.outline))
+                yield rows
+
+        def stamp() -> Stamp[Facts]:
+            outline = pa.concat_tables(outlines, promote_options="permissive").to_pandas()
+            facts = Facts(
+                settings=recipe.fit_settings(settings),
+                data_version=_data_version(read),
+                weeks=sorted({stamp.week for stamp in read}, key=week_order),
+                folds=recipe.folds(outline, settings),
+            )
+            return Stamp(WHOLE, study_key(recipe, read, settings), len(outline), facts)
+
+        with TemporaryDirectory(dir=warehouse.staging) as scratch:
+            write_part(written := Path(scratch, _ROWS), recipe.rows, groups(), stamp)
+            study = cls(warehouse, recipe, study_key(recipe, read, settings))
+            with warehouse.staged(study.folder / _ROWS) as draft:
+                written.replace(draft)
+        return study

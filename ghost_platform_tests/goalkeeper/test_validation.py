@@ -11,6 +11,7 @@ from ghost_platform.goalkeeper.rows.features import keeper_features
 from ghost_platform.goalkeeper.validation.baselines import Baselines, _count_shared, _weighted_kde
 from ghost_platform.goalkeeper.validation.scoring import SCORING
 from ghost_platform.simulation.soccer import simulate_season
+from ghost_platform.training.rows import StoredRows
 
 SETTINGS = KeeperSettings.quick()
 
@@ -24,7 +25,8 @@ def latest_fold(rows):
 
 
 def validate_fold(rows, fold, settings, folder):
-    return GHOST.validate(rows, fold, settings, "default", folder)
+    rows.to_parquet(stored := folder.with_suffix(".parquet"), row_group_size=500)
+    return GHOST.validate(StoredRows(stored, GHOST.outline), fold, settings, "default", folder)
 
 
 @pytest.fixture(scope="module")

@@ -25,6 +25,7 @@ from ghost_platform.goalkeeper.shots.model import GoalModel
 from ghost_platform.goalkeeper.shots.summaries import summarise_shots
 from ghost_platform.reports.goalkeeper.findings import Findings
 from ghost_platform.reports.goalkeeper.page import write_season_report
+from ghost_platform.reports.goalkeeper.tally import Tally
 from ghost_platform.reports.nfl.page import write_season_page
 from ghost_platform.simulation import soccer
 from ghost_platform.simulation.soccer_settings import Habit
@@ -77,7 +78,12 @@ def find(model):
         )
         infos = {game: match.info for game, match in matches.items()}
         return Findings(
-            infos, grades, summarise(grades), unusual_episodes(grades), shots, summarise_shots(shots)
+            infos,
+            Tally.of([grades], shots),
+            summarise(grades),
+            unusual_episodes(grades),
+            shots,
+            summarise_shots(shots),
         )
 
     return findings

@@ -1,10 +1,13 @@
 """The spells in which a keeper was farthest from typical, for finding on video."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from ghost_platform.goalkeeper.grading.grades import OFFSETS, UNUSUAL_LEVEL
 from ghost_platform.goalkeeper.grading.situations import situations
+from ghost_platform.goalkeeper.grading.summaries import Grades
 from ghost_platform.tracking.clock import CLOCK_AT_START_S
 from ghost_platform.tracking.columns import as_table
 
@@ -16,14 +19,21 @@ TURNOVER_S = 2.0
 HIGHEST_LEVEL = 0.999
 
 
-def unusual_episodes(grades: pd.DataFrame, per_keeper: int = 3) -> pd.DataFrame:
+def unusual_episodes(grades: Grades, per_keeper: int = 3) -> pd.DataFrame:
     """Each keeper's top episodes in each task: defending first, then sweeping and build-up.
 
     An episode is a spell of one task outside the ghost's 90% region. `surprise` ranks them: -log(1 - level),
     summed over its seconds. Its offsets are means over the spell, and its labels are those that held longest.
     `frame_id` is where he was farthest from the ghost.
     """
-    grades = as_table(grades, "grades")
+    parts = grades if isinstance(grades, Iterator) else [grades]
+    tops = (_ranked(_episodes(as_table(part, "grades")), per_keeper) for part in parts)
+    top = _ranked(pd.concat(tops), per_keeper).drop(columns="distance").astype({"task": "str"})
+    clocks = map(stadium_clock, top["period_id"], top["start_seconds"])
+    return top.assign(clock=pd.array(list(clocks), "str")).reset_index(drop=True)
+
+
+def _episodes(grades: pd.DataFrame) -> pd.DataFrame:
     track = ["player_id", "team_id", "game_id", "period_id"]
     rows = grades[grades["density_level"] > UNUSUAL_LEVEL].sort_values(
         [*track, "time_seconds"], ignore_index=True
@@ -43,7 +53,7 @@ def unusual_episodes(grades: pd.DataFrame, per_keeper: int = 3) -> pd.DataFrame:
     )
     spells = rows.groupby("spell")
     start, end = spells["time_seconds"].min(), spells["time_seconds"].max()
-    episodes = (
+    return (
         spells[[*track, "task"]]
         .first()
         .assign(
@@ -56,13 +66,14 @@ def unusual_episodes(grades: pd.DataFrame, per_keeper: int = 3) -> pd.DataFrame:
             **{label: _commonest(rows, label) for label in ("ball_zone", "possession", "phase")},
         )
     )
+
+
+def _ranked(episodes: pd.DataFrame, per_keeper: int) -> pd.DataFrame:
     ranked = episodes[episodes["duration_seconds"] >= SHORTEST_S].sort_values(
         ["player_id", "task", "surprise", "distance"], ascending=[True, True, False, False]
     )
     ranked = ranked.assign(rank=ranked.groupby(["player_id", "task"]).cumcount() + 1)
-    top = ranked[ranked["rank"] <= per_keeper].drop(columns="distance").astype({"task": "str"})
-    clocks = map(stadium_clock, top["period_id"], top["start_seconds"])
-    return top.assign(clock=pd.array(list(clocks), "str")).reset_index(drop=True)
+    return ranked[ranked["rank"] <= per_keeper]
 
 
 def _commonest(rows: pd.DataFrame, label: str) -> pd.Series:

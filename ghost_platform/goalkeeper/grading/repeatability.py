@@ -17,11 +17,18 @@ def repeatability(rows: pd.DataFrame, value: str, weight: str | None = None) -> 
         the two keepers of each of `pairs` who played for one team.
     """
     rows = rows[rows[value].notna()]
-    rows = rows.assign(**{value: rows[value] - rows[value].groupby(leagues(rows)).transform("mean")})
+    weights, league = rows[weight] if weight else pd.Series(1.0, rows.index), leagues(rows)
+    usual = (weights * rows[value]).groupby(league).transform("sum") / weights.groupby(league).transform(
+        "sum"
+    )
+    rows = rows.assign(**{value: rows[value] - usual}, weight=weights, total=weights * (rows[value] - usual))
     matches = rows.groupby("player_id")["game_id"].transform("nunique")
     regulars = rows[matches >= min(matches.max() / 2, REGULAR_MATCHES)]
     repeats, keepers = split_half_stability(regulars, ["player_id"], value, "game_id", weight)
-    spells = rows.groupby(["team_id", "player_id"]).agg(mean=(value, "mean"), matches=("game_id", "nunique"))
+    spells = rows.groupby(["team_id", "player_id"]).agg(
+        total=("total", "sum"), weight=("weight", "sum"), matches=("game_id", "nunique")
+    )
+    spells["mean"] = spells["total"] / spells["weight"]
     spells = spells[spells["matches"] >= CLUB_MATE_MATCHES].reset_index()
     # Each pair comes in both orders, so that neither keeper is the first.
     pairs = spells.merge(spells, on="team_id").query("player_id_x != player_id_y")

@@ -1,6 +1,7 @@
 """What each keeper or team did in each situation, and how much of that is a habit."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,14 +9,22 @@ import pandas as pd
 from ghost_platform.errors import InputError
 from ghost_platform.evaluation.habits import Components, Habits, fit_habits
 from ghost_platform.goalkeeper.grading.grades import CONTEXT, GRADED, LEAGUE, OFFSETS, UNUSUAL_LEVEL
-from ghost_platform.goalkeeper.grading.situations import situations
+from ghost_platform.goalkeeper.grading.situations import SPLITS, situations
 from ghost_platform.tracking.columns import as_table
 
 HabitComponents = Mapping[str, Mapping[str, Components]]
 """The sizes of an offset's parts, by situation and measure. A model keeps them under `COMPONENTS_KEY`."""
 
+Grades = pd.DataFrame | Iterator[pd.DataFrame]
+"""One table, or one after another that divide no match."""
 COMPONENTS_KEY = "habit_components"
 MEASURES = (*OFFSETS, "deterrent_value")
+_TERMS = [
+    "seconds",
+    "unusual",
+    "frames",
+    *(f"{name}_{part}" for name in MEASURES for part in ("sum", "seconds")),
+]
 HABIT_COLUMNS = ("habit", "low", "high", "league", "matches_needed")
 # Offsets half a minute apart are nearly independent, so a block of that length is one observation.
 BLOCK_S = 30.0
@@ -27,7 +36,7 @@ DRIFT = 0.4
 
 
 def summarise(
-    grades: pd.DataFrame,
+    grades: Grades,
     by: str | Sequence[str] = "player_id",
     components: HabitComponents | None = None,
 ) -> pd.DataFrame:
@@ -55,7 +64,7 @@ def summarise(
     return summary.astype(dict.fromkeys(["split", "situation", "basis"], "str"))
 
 
-def habit_components(grades: pd.DataFrame) -> dict[str, dict[str, dict[str, float]]]:
+def habit_components(grades: Grades) -> dict[str, dict[str, dict[str, float]]]:
     """The sizes of the offsets' parts in each situation, from out-of-fold grades, ready for JSON."""
     return {
         situation: {measure: _fit(blocks, measure, None).components for measure in OFFSETS}
@@ -70,8 +79,22 @@ def leagues(rows: pd.DataFrame) -> pd.Series:
     return rows.groupby(named, dropna=False).ngroup() if named else pd.Series(0, rows.index)
 
 
-def _situation_blocks(grades: pd.DataFrame, keys: list[str]) -> Iterator[tuple[str, str, pd.DataFrame]]:
+def _situation_blocks(grades: Grades, keys: list[str]) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """Each split and situation, with a row of totals for each group in each block of time."""
+    parts = grades if isinstance(grades, Iterator) else [grades]
+    totals = pd.concat([_block_totals(part, keys) for part in parts], ignore_index=True)
+    groups = totals.groupby(keys).ngroup()
+    block = totals.groupby([groups, "game_id", "period_id", "block"]).ngroup()
+    labels = totals[list(dict.fromkeys([*keys, "game_id"]))].assign(group=groups, league=leagues(totals))
+    labels, terms = labels.set_axis(block)[~block.duplicated().to_numpy()], totals[_TERMS]
+    for split in SPLITS:
+        for name, rows in terms.groupby(totals[f"in_{split}"]):
+            yield split, str(name), rows.groupby(block).sum().join(labels)
+    yield "all", "all", terms.groupby(block).sum().join(labels)
+
+
+def _block_totals(grades: Any, keys: list[str]) -> pd.DataFrame:
+    """The graded rows, added up as far as they share their keys, their block and every situation."""
     grades = as_table(grades, "grades")
     needed = ["status", "game_id", "period_id", "time_seconds", "duration_seconds", "density_level"]
     if missing := [name for name in (*keys, *needed, *MEASURES, *CONTEXT[:4]) if name not in grades]:
@@ -79,22 +102,15 @@ def _situation_blocks(grades: pd.DataFrame, keys: list[str]) -> Iterator[tuple[s
     if not keys:
         raise InputError('`by` must name at least one column, such as "player_id".')
     graded = grades[(grades["status"] == GRADED) & grades[keys].notna().all(axis=1)].reset_index(drop=True)
-    seconds, group = graded["duration_seconds"], graded.groupby(keys).ngroup()
-    block = graded.groupby([group, "game_id", "period_id", graded["time_seconds"] // BLOCK_S]).ngroup()
-    labels = graded[list(dict.fromkeys([*keys, "game_id"]))].assign(group=group, league=leagues(graded))
-    labels = labels.set_axis(block)[~block.duplicated().to_numpy()]
+    seconds = graded["duration_seconds"]
     terms = pd.DataFrame({"seconds": seconds, "unusual": seconds * (graded["density_level"] > UNUSUAL_LEVEL)})
     terms["frames"] = 1
     for name in MEASURES:
-        terms[f"{name}_sum"], terms[f"{name}_seconds"] = (
-            seconds * graded[name],
-            seconds * graded[name].notna(),
-        )
-
-    for split, names in situations(graded).items():
-        for name, rows in terms.groupby(names):
-            yield str(split), str(name), rows.groupby(block).sum().join(labels)
-    yield "all", "all", terms.groupby(block).sum().join(labels)
+        terms[f"{name}_sum"] = seconds * graded[name]
+        terms[f"{name}_seconds"] = seconds * graded[name].notna()
+    labels = graded.filter(dict.fromkeys([*keys, "game_id", "period_id", *LEAGUE]))
+    labels = labels.assign(block=graded["time_seconds"] // BLOCK_S).join(situations(graded).add_prefix("in_"))
+    return labels.join(terms).groupby(list(labels), dropna=False, as_index=False).sum()
 
 
 def _describe(blocks: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

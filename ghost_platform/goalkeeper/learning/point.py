@@ -1,23 +1,21 @@
-"""The ghost's point: a small network, blended with boosted trees for x and for y."""
+"""The ghost's point: the mean of three small networks."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ghost_platform.density.boosted import BoostedTrees
-from ghost_platform.density.network import Network, distance_loss, training_steps
+from ghost_platform.density.descent import Loss
+from ghost_platform.density.network import Network, training_steps
 from ghost_platform.density.parallel import map_threads
 from ghost_platform.goalkeeper.learning.inputs import MIRROR_POINT
 from ghost_platform.goalkeeper.settings import GhostGkSettings
 from ghost_platform.storage.artifact import Parts
 
-TREES_SHARE = 0.3
-HIDDEN_UNITS = (96, 64, 48)
+# On real tracking and real shots, one of these erred as little as a network of twice the size.
+HIDDEN_UNITS, MEMBERS = (64, 32, 32), 3
 # The network works in units of order 1.
 NETWORK_ORIGIN_M, NETWORK_UNIT_M = np.array([12, 0], np.float32), 4
-MOST_BOOSTED_ROWS = 40_000
 # A stand-in only has to err as much as the model would, which a network does after part of its steps.
 STAND_IN_SHARE = 1 / 3
 CORRECTION_RIDGE = 50.0
@@ -26,7 +24,7 @@ _TREES = ("trees_x", "trees_y")
 
 @dataclass(frozen=True, eq=False)
 class PointModel:
-    """Predicts metres from the middle of the goal."""
+    """Predicts metres from the middle of the goal. Models of format 1 blend boosted `trees` in."""
 
     network: Network
     origin_m: np.ndarray
@@ -74,12 +72,12 @@ class PointModel:
         blend = {name: np.asarray(getattr(self, name)) for name in ("trees_share", "origin_m", "unit_m")}
         if self.correction is not None:
             blend["correction"] = self.correction
-        trees = {name: own.to_arrays() for name, own in zip(_TREES, self.trees, strict=True)}
+        trees = {name: own.to_arrays() for name, own in zip(_TREES, self.trees, strict=False)}
         return trees | {"network": self.network.to_arrays(), "point": blend}
 
     @classmethod
     def from_parts(cls, parts: Parts) -> "PointModel":
-        trees = tuple(BoostedTrees.from_arrays(parts[name]) for name in _TREES)
+        trees = tuple(BoostedTrees.from_arrays(parts[name]) for name in _TREES if name in parts)
         network, blend = Network.from_arrays(parts["network"]), parts["point"]
         unit_m, share = float(blend["unit_m"]), float(blend["trees_share"])
         return cls(network, blend["origin_m"], unit_m, trees, share, blend.get("correction"))
@@ -91,40 +89,16 @@ class PointModel:
 def fit_points(
     inputs: np.ndarray, targets: np.ndarray, subsets: list[np.ndarray], settings: GhostGkSettings
 ) -> list[PointModel]:
-    """The model of all the rows, then a stand-in for each subset. The learners run side by side."""
-    import sklearn.ensemble  # noqa: F401  (threadpoolctl limits only libraries that are already loaded)
+    """The model of all the rows, then a stand-in for each subset. The networks train side by side."""
 
-    def fit_network(rows: np.ndarray | slice, share: float) -> PointModel:
+    def fit(task: tuple[np.ndarray | slice, float, int]) -> Network:
+        rows, share, member = task
         scaled = (targets[rows] - NETWORK_ORIGIN_M) / NETWORK_UNIT_M
         steps = training_steps(len(scaled), settings.network_epochs)
-        steps = max(round(share * steps), min(steps, 1200))
-        network = Network.fit(inputs[rows], scaled, distance_loss, HIDDEN_UNITS, steps, settings.seed)
-        return PointModel(network, NETWORK_ORIGIN_M, NETWORK_UNIT_M)
+        steps, seed = max(round(share * steps), min(steps, 1200)), MEMBERS * settings.seed + member
+        return Network.fit(inputs[rows], scaled, Loss.DISTANCE, HIDDEN_UNITS, steps, seed)
 
-    tasks: list = [
-        partial(fit_network, slice(None), 1),
-        *(partial(_fit_trees, inputs, targets[:, axis], settings) for axis in (0, 1)),
-        *(partial(fit_network, subset, STAND_IN_SHARE) for subset in subsets),
-    ]
-    whole, trees_x, trees_y, *stand_ins = map_threads(lambda task: task(), tasks)
-    return [replace(whole, trees=(trees_x, trees_y), trees_share=TREES_SHARE), *stand_ins]
-
-
-def _fit_trees(inputs: np.ndarray, targets: np.ndarray, settings: GhostGkSettings) -> BoostedTrees:
-    from sklearn.ensemble import HistGradientBoostingRegressor
-
-    model = HistGradientBoostingRegressor(
-        max_iter=settings.boosting_rounds,
-        learning_rate=min(12 / settings.boosting_rounds, 0.5),
-        max_depth=8,
-        min_samples_leaf=40,
-        max_features=0.3,
-        max_bins=63,
-        early_stopping=False,  # It would validate on the neighbours of training frames.
-        random_state=settings.seed,
-    )
-    inputs = inputs[:MOST_BOOSTED_ROWS].astype(np.float64)
-    inputs[:, np.isnan(inputs).all(axis=0)] = 0  # scikit-learn cannot bin a column with no values.
-    # OpenMP's threads spin while they wait, which stalls a fit that shares its cores with another run.
-    with threadpool_limits(1, "openmp"):
-        return BoostedTrees.from_sklearn(model.fit(inputs, targets[:MOST_BOOSTED_ROWS]))
+    tasks: list = [(slice(None), 1, member) for member in range(MEMBERS)]
+    networks = map_threads(fit, tasks + [(subset, STAND_IN_SHARE, 0) for subset in subsets])
+    networks[:MEMBERS] = [Network.mean_of(networks[:MEMBERS])]
+    return [PointModel(network, NETWORK_ORIGIN_M, NETWORK_UNIT_M) for network in networks]

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ghost_platform.density.descent import Loss
 from ghost_platform.density.lattice import LatticeForest
-from ghost_platform.density.network import Network, log_scale_loss, training_steps
+from ghost_platform.density.network import Network, training_steps
 from ghost_platform.goalkeeper.densities import Grid
 from ghost_platform.goalkeeper.learning.inputs import GOAL_CENTRE, MIRROR_POINT
 from ghost_platform.goalkeeper.settings import GhostGkSettings
@@ -29,7 +30,7 @@ class ScaleModel:
     @classmethod
     def fit(cls, known: np.ndarray, residuals: np.ndarray, settings: GhostGkSettings) -> "ScaleModel":
         steps = training_steps(len(known), max(round(settings.network_epochs * EPOCHS_SHARE), 3))
-        network = Network.fit(known, residuals, log_scale_loss, HIDDEN_UNITS, steps, settings.seed)
+        network = Network.fit(known, residuals, Loss.LOG_SCALE, HIDDEN_UNITS, steps, settings.seed)
         return cls(network, np.array(SCALE_LIMITS_M))
 
     def predict(self, known: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numba import njit
 
 from ghost_platform.density.formulas import Inputs
 from ghost_platform.density.parallel import map_slices
@@ -29,8 +30,12 @@ from ghost_platform.goalkeeper.rows.samples import is_usable
 from ghost_platform.goalkeeper.settings import GhostGkSettings
 
 FEWEST_ROWS = 50
+# So that even `full` fits in a few GB. Its networks take too few steps to use more.
+MOST_ROWS = 1_000_000
 CROSS_FITS = 3
 MOST_CROSS_FIT_VIEWS = 100_000
+# Enough to give each leaf of the forest over a thousand.
+MOST_SCATTER_VIEWS = 400_000
 # Each row gives itself, its mirror image and a poorer view. Past this many, the extra views are thinned.
 MOST_EXTRA_VIEWS = 200_000
 BATCH_ROWS = 4096
@@ -43,22 +48,39 @@ def choose_rows(rows: pd.DataFrame, settings: GhostGkSettings) -> np.ndarray:
         raise InputError(f"The rows lack {', '.join(sorted(missing))}. Fit on the rows of `keeper_features`.")
     usable = np.flatnonzero(is_usable(rows, Grid(settings.grid_depth_m)))
     if len(usable) < FEWEST_ROWS:
-        reasons = ", ".join(f"{n:,} {reason}" for reason, n in rows["excluded"].value_counts().items())
+        reasons = ", ".join(
+            f"{n:,} {reason}" for reason, n in rows["excluded"].astype("str").value_counts().items()
+        )
         raise InputError(
             f"A ghost needs at least {FEWEST_ROWS} usable rows, and there are {len(usable)} "
             f"(excluded: {reasons or 'none'})."
         )
-    if not 0 < settings.max_rows < len(usable):
+    if len(usable) <= (most := min(settings.max_rows or MOST_ROWS, MOST_ROWS)):
         return usable
     order = np.random.default_rng(settings.seed).permutation(usable)
-    for turns in (["player_id", "game_id"], ["player_id"]):
-        turn = rows[turns].iloc[order].groupby(turns, dropna=False).cumcount().to_numpy()
-        order = order[np.argsort(turn, kind="stable")]
+    players, games = (pd.factorize(rows[name], use_na_sentinel=False)[0] for name in ("player_id", "game_id"))
+    for takers in (pd.factorize(players * len(rows) + games)[0], players):
+        order = _in_turns(order, takers)
     # One frame in hundreds is a shot, and shots are what a keeper is judged by: they may fill half the cap.
     is_shot = feature_matrix(rows, ["is_shot"])[order, 0] == 1
-    is_first = is_shot & (is_shot.cumsum() <= settings.max_rows // 2)
+    is_first = is_shot & (is_shot.cumsum() <= most // 2)
     order = np.append(order[is_first], order[~is_first])
-    return np.sort(order[: max(settings.max_rows, FEWEST_ROWS)])
+    return np.sort(order[: max(most, FEWEST_ROWS)])
+
+
+@njit(nogil=True, cache=True)
+def _in_turns(order: np.ndarray, takers: np.ndarray) -> np.ndarray:
+    """The rows again: every taker's first, then every taker's second, and so on."""
+    taken, turns = np.zeros(takers.max() + 1, np.int64), np.empty(len(order), np.int64)
+    for place, row in enumerate(order):
+        turns[place] = taken[takers[row]]
+        taken[takers[row]] += 1
+    sizes, again = np.bincount(turns), np.empty_like(order)
+    free = sizes.cumsum() - sizes
+    for place, row in enumerate(order):
+        again[free[turns[place]]] = row
+        free[turns[place]] += 1
+    return again
 
 
 def describe_rows(rows: pd.DataFrame) -> dict[str, Any]:
@@ -100,11 +122,13 @@ def fit_ghost(
     """
     inputs, targets, source, is_poorer = _views(rows, chosen, recipe, np.random.default_rng(settings.seed))
     games, feeds = rows["game_id"].iloc[chosen], rows.reindex(columns=["feed"])["feed"].iloc[chosen]
+    source, is_poorer = source[:MOST_SCATTER_VIEWS], is_poorer[:MOST_SCATTER_VIEWS]
     fold = cross_fit_folds(games, CROSS_FITS)[source]
     folds = [fold == held_out for held_out in range(fold.max() + 1)]
     of_feeds = [(feeds == feed).to_numpy()[source] for feed in feeds_to_leave_out(feeds)]
     others = [np.flatnonzero(~held_out)[:MOST_CROSS_FIT_VIEWS] for held_out in (*folds, *of_feeds)]
     point, *stand_ins = fit_points(inputs, targets, others, settings)
+    inputs, targets = inputs[: len(source)], targets[: len(source)]
 
     def predict(model: PointModel, chosen_views: np.ndarray) -> np.ndarray:
         own = np.flatnonzero(chosen_views)
@@ -142,7 +166,7 @@ def _views(
 ) -> tuple[np.ndarray, ...]:
     """Shuffled inputs and targets, each view's index in `chosen`, and whether it is a poorer one."""
     n_rows = len(chosen)
-    twins, poorer = (random.permutation(n_rows)[: MOST_EXTRA_VIEWS // 2] for _ in range(2))
+    twins, poorer = (np.sort(random.permutation(n_rows)[: MOST_EXTRA_VIEWS // 2]) for _ in range(2))
     is_mirrored = random.random(n_rows) < 0.5
     source = np.concatenate([np.arange(n_rows), twins, poorer])
     is_mirrored = np.concatenate([is_mirrored, ~is_mirrored[twins], random.random(len(poorer)) < 0.5])
@@ -150,14 +174,16 @@ def _views(
 
     place = random.permutation(len(source))
     inputs = np.empty((len(source), len(recipe.signs)), np.float32)
-    for start in range(0, len(source), 8 * BATCH_ROWS):
-        part = slice(start, start + 8 * BATCH_ROWS)
-        batch, degraded = rows.iloc[chosen[source[part]]], is_poorer[part]
-        features = feature_matrix(batch, recipe.features).copy()
-        features[degraded] = poorer_view(
-            features[degraded], feature_matrix(batch[degraded], PLAYER_COLUMNS), random
-        )
+    seed, names = random.integers(2**32), [*recipe.features, *PLAYER_COLUMNS]
+
+    def fill(part: slice) -> None:
+        batch, degraded = feature_matrix(rows.iloc[chosen[source[part]]], names), is_poorer[part]
+        features, players = np.split(np.require(batch, requirements="W"), [len(recipe.features)], axis=1)
+        own = np.random.default_rng([seed, part.start])
+        features[degraded] = poorer_view(features[degraded], players[degraded], own)
         inputs[place[part]] = recipe(features) * np.where(is_mirrored[part, None], recipe.signs, 1)
+
+    map_slices(fill, len(source), 2 * BATCH_ROWS, 2 * BATCH_ROWS)
     targets = feature_matrix(rows, ("gk_x", "gk_y"))[chosen[source]] - GOAL_CENTRE
     targets[is_mirrored] *= MIRROR_POINT
     order = place.argsort()

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ghost_platform.density.descent import Loss
 from ghost_platform.density.formulas import Inputs
-from ghost_platform.density.network import Network, chance_loss, logistic
+from ghost_platform.density.network import Network, logistic
 from ghost_platform.density.parallel import map_slices, map_threads, one_blas_thread
 from ghost_platform.errors import GhostError, InputError
 from ghost_platform.goalkeeper.learning.inputs import feature_matrix
@@ -70,7 +71,7 @@ class GoalModel:
             raise InputError(lack)
         shots = shots[shots["excluded"].isna()]
         goals = shots["is_goal"].to_numpy(np.float32)[:, None]
-        usual = np.float32(np.log(goals.sum() / (len(goals) + 1 - goals.sum())))
+        usual = np.log(goals.sum() / (len(goals) + 1 - goals.sum()))
         places = self.keeper(feature_matrix(shots, self.keeper.features))
         scenes = feature_matrix(shots, self.scene.features)
 
@@ -94,17 +95,17 @@ class GoalModel:
             return Network.fit(
                 views,
                 np.vstack([goals, goals]),
-                lambda outputs, targets: chance_loss(outputs + usual, targets),
+                Loss.CHANCE,
                 [HIDDEN_UNITS],
                 steps=round(3000 * size**0.35),
                 seed=NETWORKS * self.seed + member,
                 weight_decay=600 * size**-0.6,
                 input_limit=INPUT_LIMIT,
+                start=usual,
             )
 
         with one_blas_thread():
             self._network = Network.mean_of(map_threads(fit, range(NETWORKS)))
-        self._network.biases[-1] += usual
         self.source = "not saved"
         self.metadata = {
             "settings": {"seed": self.seed},

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 from scipy import fft, ndimage, sparse, special
+from threadpoolctl import threadpool_limits
 
 from ghost_platform.density.boosted import BoostedTrees
 from ghost_platform.density.parallel import map_slices
@@ -80,7 +81,9 @@ class Baselines:
             early_stopping=False,
             random_state=settings.seed,
         )
-        x_trees, y_trees = (BoostedTrees.from_sklearn(booster.fit(known, label)) for label in positions.T)
+        # OpenMP's threads spin while they wait, which stalls whatever shares their cores.
+        with threadpool_limits(1, "openmp"):
+            x_trees, y_trees = (BoostedTrees.from_sklearn(booster.fit(known, axis)) for axis in positions.T)
 
         # A tree's 31 leaves are numbered consecutively, so their low bytes tell them apart.
         known_leaves, asked_leaves = (x_trees.trees.apply(table).astype(np.uint8) for table in (known, asked))

@@ -106,7 +106,7 @@ def _feeds(model: KeeperModel) -> list[str]:
 
 def _exclusions(model: KeeperModel, rows: pd.DataFrame) -> list[str]:
     kept = is_usable(rows, model.grid)
-    counts = rows["excluded"][~kept].astype(object).fillna("outside_grid").value_counts()
+    counts = rows["excluded"][~kept].astype("str").fillna("outside_grid").value_counts()
     reasons = [
         [f"`{reason}`: {meaning}", f"{counts.get(reason, 0):,}", f"{counts.get(reason, 0) / len(rows):.1%}"]
         for reason, meaning in _REASONS.items()

@@ -48,8 +48,8 @@ def ball_zones(rows: pd.DataFrame) -> np.ndarray:
     """Each feature row's key in BALL_ZONES; empty without a ball."""
     distance = rows["ball_distance_to_goal"]
     danger = (distance < 35) & (rows["team_in_possession"] == 0)
-    zones = np.select([danger, distance < 35, distance < 70, distance >= 70], list(BALL_ZONES), "")
-    return zones.astype(object)
+    codes = np.select([danger, distance < 35, distance < 70, distance >= 70], range(len(BALL_ZONES)), -1)
+    return np.array([*BALL_ZONES, ""], object)[codes]
 
 
 def score_model(model: KeeperModel, rows: pd.DataFrame) -> pd.DataFrame:

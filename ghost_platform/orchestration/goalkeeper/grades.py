@@ -30,8 +30,8 @@ def _prior(_: object = None) -> HabitComponents | None:
 
 
 def _summarise(site: Site, _: str) -> list[pd.DataFrame]:
-    grades = site.warehouse.read(GRADES)
-    return [summarise(grades, components=_prior()), unusual_episodes(grades)]
+    weeks = site.warehouse.read_each
+    return [summarise(weeks(GRADES), components=_prior()), unusual_episodes(weeks(GRADES))]
 
 
 GRADING = Tables(

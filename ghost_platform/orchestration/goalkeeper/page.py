@@ -1,6 +1,7 @@
 """The season's page of keepers."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -22,27 +23,39 @@ _SHOWN = [GRADES, SUMMARIES, EPISODES, SHOTS, SHOT_SUMMARIES]
 def _write(site: Site, out: Path) -> None:
     from ghost_platform.reports.goalkeeper.findings import Findings
     from ghost_platform.reports.goalkeeper.page import write_season_report
+    from ghost_platform.reports.goalkeeper.tally import Tally
 
     warehouse, study = site.warehouse, Study.latest(site.warehouse, GHOST)
-    matches = warehouse.stamps(MATCHES)
-    # A match may have been removed since it was graded.
-    grades, *others = (
-        table[table["game_id"].isin(matches)] if "game_id" in table else table
-        for table in map(warehouse.read, _SHOWN)
-    )
-    periods = grades.drop_duplicates(["game_id", "period_id"])
+    matches, load = warehouse.stamps(MATCHES), cache(study.fold_model)
+
+    def still_there(table: pd.DataFrame) -> pd.DataFrame:
+        """A match may have been removed since it was graded."""
+        return table[table["game_id"].isin(matches)] if "game_id" in table else table
+
+    summaries, episodes, shots, shot_summaries = (still_there(warehouse.read(table)) for table in _SHOWN[1:])
+    tally = Tally.of(map(still_there, warehouse.read_each(GRADES)), shots)
+    periods = study.stored.outline.drop_duplicates(["game_id", "period_id"])
     folds = study.fold_of(periods).set_axis(pd.MultiIndex.from_frame(periods[["game_id", "period_id"]]))
 
     def load_rows(frames: pd.DataFrame) -> Iterator[tuple[KeeperModel, pd.DataFrame]]:
-        rows = study.rows().merge(frames)
-        return ((study.fold_model(str(label)), part) for label, part in rows.groupby(study.fold_of(rows)))
+        rows = pd.concat(
+            [batch.merge(frames) for batch in study.batches(study.facts.weeks)], ignore_index=True
+        )
+        return ((load(str(label)), part) for label, part in rows.groupby(study.fold_of(rows)))
 
     write_season_report(
         out,
-        Findings({match: stamp.notes.info for match, stamp in matches.items()}, grades, *others),
+        Findings(
+            {match: stamp.notes.info for match, stamp in matches.items()},
+            tally,
+            summaries,
+            episodes,
+            shots,
+            shot_summaries,
+        ),
         load_rows,
         load_match=lambda match: stored_match(warehouse, match),
-        load_model=lambda match, period: study.fold_model(folds[match, period]),
+        load_model=lambda match, period: load(folds[match, period]),
         with_visibility=[match for match, stamp in matches.items() if stamp.notes.has_visibility],
         goal=GoalModel.load(site.settings.goal_model) if site.settings.goal_model else None,
     )

@@ -33,14 +33,14 @@ def is_stored(warehouse: Warehouse, match_id: str, key: str) -> bool:
 def store_match(warehouse: Warehouse, match: Match, key: str, where: WeekNotes, origin: Origin) -> None:
     """Publish all of a match's tables, or, if any breaks its schema or the disk is full, none."""
     info, frames, week = match.info, match.frames, where.week
-    players = pd.DataFrame(list(info.player_names.items()), columns=["player_id", "name"])
+    players = pd.DataFrame(list(info.player_names.items()), columns=["player_id", "name"], dtype="str")
     labels = {"game_id": info.match_id, "match_week": week}
     rows = [
         frames.assign(match_week=pd.Series(week, frames.index, pd.CategoricalDtype([week]))),
-        (EVENTS.empty() if match.events is None else match.events).assign(**labels),
+        (EVENTS.typed() if match.events is None else match.events).assign(**labels),
         players.assign(**labels),
         quality_table(match).assign(**labels),
-        pd.DataFrame([match_row(info) | labels]),
+        MATCHES.typed([match_row(info) | labels]),
     ]
     notes = MatchNotes(
         **where.model_dump(),

@@ -10,8 +10,9 @@ from ghost_platform.goalkeeper.grading.situations import DEFENDING
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.reports.footage import points
 from ghost_platform.reports.goalkeeper.findings import Findings
-from ghost_platform.reports.goalkeeper.moments import FRAME_KEYS, SHOT, Moment
+from ghost_platform.reports.goalkeeper.moments import SHOT, Moment
 from ghost_platform.reports.goalkeeper.replay import scenes
+from ghost_platform.reports.goalkeeper.tally import FRAME_KEYS
 from ghost_platform.reports.goalkeeper.wording import match_name, period_name
 from ghost_platform.tracking.geometry import GOAL_Y_M
 

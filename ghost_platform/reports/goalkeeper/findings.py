@@ -8,16 +8,16 @@ import pandas as pd
 
 from ghost_platform.goalkeeper.grading.grades import GRADED
 from ghost_platform.goalkeeper.rows.history import CONTINUOUS_GAP_S
-from ghost_platform.tracking.clock import frame_step
+from ghost_platform.reports.goalkeeper.tally import Tally
 from ghost_platform.tracking.match import MatchInfo
 
 
 @dataclass(frozen=True)
 class Findings:
-    """The tables `keeper_grades`, `keeper_summaries` and so on. `infos` has each of their matches."""
+    """The grades' tally, the tables `keeper_summaries` and so on. `infos` has each of their matches."""
 
     infos: Mapping[str, MatchInfo]
-    grades: pd.DataFrame
+    tally: Tally
     summaries: pd.DataFrame
     episodes: pd.DataFrame
     shots: pd.DataFrame
@@ -25,7 +25,7 @@ class Findings:
 
     @cached_property
     def graded(self) -> pd.DataFrame:
-        return self.grades[self.grades["status"] == GRADED]
+        return self.tally.totals[self.tally.totals["status"] == GRADED]
 
     @cached_property
     def graded_shots(self) -> pd.DataFrame:
@@ -38,16 +38,13 @@ class Findings:
     @cached_property
     def has_only_shots(self) -> bool:
         """Whether the feed shows the players at shots and at no other time."""
-        keys = ["game_id", "period_id", "frame_id"]
-        at_shots = self.grades[keys].merge(self.shots[keys].dropna().drop_duplicates())
-        return 0 < len(at_shots) == len(self.grades)
+        return 0 < len(self.tally.at_shots) == self.tally.totals["frames"].sum()
 
     @cached_property
     def tracked_matches(self) -> set[str]:
         """The matches whose players are followed through time. The others come in snapshots."""
-        times = self.grades.groupby("game_id")["time_seconds"]
-        steps = times.agg(lambda own: frame_step(own.to_numpy()))
-        return {game for game in steps.index[steps <= CONTINUOUS_GAP_S] if not self.infos[game].snapshots}
+        games = self.tally.periods.query(f"step <= {CONTINUOUS_GAP_S}")["game_id"]
+        return {game for game in games if not self.infos[game].snapshots}
 
     @property
     def counts_frames(self) -> bool:

@@ -11,15 +11,14 @@ from ghost_platform.goalkeeper.grading.similarity import profile_distances
 from ghost_platform.goalkeeper.grading.situations import ATTACKS, BUILD_UP, DEFENDING, SWEEPING
 from ghost_platform.reports.goalkeeper import verdicts, wording
 from ghost_platform.reports.goalkeeper.findings import Findings
-from ghost_platform.tracking.geometry import GOAL_Y_M, PITCH_LENGTH_M, PITCH_WIDTH_M
+from ghost_platform.reports.goalkeeper.tally import CELL_HEIGHT_M, CELL_WIDTH_M
+from ghost_platform.tracking.geometry import GOAL_Y_M
 
 SITUATIONS_OF = {DEFENDING: (DEFENDING, *ATTACKS), SWEEPING: (SWEEPING,), BUILD_UP: (BUILD_UP,)}
 MOST_SIMILAR = 3
 # The widest few intervals run off their axis, or all the others would be dots.
 AXIS_QUANTILE = 0.95
-MAP_COLUMNS, MAP_ROWS = 6, 3
 FEWEST_MAP_SECONDS = 15
-_CELL_WIDTH_M, _CELL_HEIGHT_M = PITCH_LENGTH_M / MAP_COLUMNS, PITCH_WIDTH_M / MAP_ROWS
 
 
 def keeper_pages(findings: Findings) -> dict[str, Any]:
@@ -127,17 +126,10 @@ def _similar(keeper: dict, keepers: dict[str, dict], distances: pd.DataFrame) ->
 def _map_cells(findings: Findings) -> pd.DataFrame:
     """Each keeper's mean offsets with the ball in each part of the pitch."""
     rows = findings.graded[:0] if findings.has_only_shots else findings.graded
-    column = (rows["ball_x"] // _CELL_WIDTH_M).clip(0, MAP_COLUMNS - 1)
-    row = (rows["ball_y"] // _CELL_HEIGHT_M).clip(0, MAP_ROWS - 1)
-    left, top = (column * _CELL_WIDTH_M).rename("left"), (GOAL_Y_M - (row + 1) * _CELL_HEIGHT_M).rename("top")
-    seconds = rows["duration_seconds"]
+    left, top = rows["column"] * CELL_WIDTH_M, GOAL_Y_M - (rows["row"] + 1) * CELL_HEIGHT_M
     totals = (
-        rows[list(OFFSETS)]
-        .mul(seconds, axis=0)
-        .assign(seconds=seconds)
-        .groupby([rows["player_id"], left, top])
-        .sum()
+        rows.assign(left=left, top=top).groupby(["player_id", "left", "top"])[[*OFFSETS, "seconds"]].sum()
     )
     totals = totals[totals["seconds"] >= FEWEST_MAP_SECONDS]
     cells = totals[list(OFFSETS)].div(totals["seconds"], axis=0).reset_index()
-    return cells.assign(width=_CELL_WIDTH_M, height=_CELL_HEIGHT_M)
+    return cells.assign(width=CELL_WIDTH_M, height=CELL_HEIGHT_M)

@@ -10,10 +10,10 @@ import pandas as pd
 from ghost_platform.goalkeeper.grading.episodes import stadium_clock
 from ghost_platform.reports.goalkeeper import wording
 from ghost_platform.reports.goalkeeper.findings import Findings
+from ghost_platform.reports.goalkeeper.tally import FRAME_KEYS
 
 SHOT = "shots"
 SHOT_BUILD_UP_S, EPISODE_LEAD_IN_S = 8.0, 3.0
-FRAME_KEYS = ["game_id", "period_id", "frame_id", "team_id"]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def moments(findings: Findings, most_shots: int | None = None) -> list[Moment]:
 
 def _shots(findings: Findings, most: int | None) -> Iterator[Moment]:
     # An event's own clock can be seconds off the frame in which the ball is struck.
-    times = findings.grades[[*FRAME_KEYS, "time_seconds"]].drop_duplicates(FRAME_KEYS)
+    times = findings.tally.at_shots.drop_duplicates(FRAME_KEYS)
     shots = findings.graded_shots.drop(columns="time_seconds").merge(times)
     distance = np.hypot(shots["depth_offset_m"], shots["near_post_offset_m"])
     shots = shots.assign(

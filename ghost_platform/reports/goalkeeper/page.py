@@ -36,8 +36,8 @@ def write_match_report(
     samples = keeper_samples(match, grid=model.grid).merge(frames_of(shown))
     stills = still_scenes([(model, add_features(match, samples))] if shown else [])
     reel_of, periods = {}, []
-    for period, rows in [] if findings.has_only_shots else findings.grades.groupby("period_id"):
-        teams, (start, end) = rows["team_id"].unique(), rows["time_seconds"].agg(["min", "max"])
+    for period, rows in [] if findings.has_only_shots else findings.tally.periods.groupby("period_id"):
+        teams, start, end = rows["team_id"], rows["start"].min(), rows["end"].max()
         for team, reel in reels.add(match, model, period, [(team, start, end) for team in teams]).items():
             reel_of[period, team] = reel
             title = f"{period_name(period)}, {findings.team_name(team)}'s goal"

@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from ghost_platform.goalkeeper.grading.repeatability import repeatability
-from ghost_platform.goalkeeper.grading.situations import BUILD_UP, DEFENDING, SWEEPING, situations
+from ghost_platform.goalkeeper.grading.situations import BUILD_UP, DEFENDING, SWEEPING
 from ghost_platform.reports.goalkeeper.findings import Findings
+from ghost_platform.reports.goalkeeper.tally import COVERAGE_PERCENTS
 from ghost_platform.reports.goalkeeper.wording import leagues_in_words, listed, status_words
 from ghost_platform.reports.page import count
 from ghost_platform.tracking.match import MatchInfo
@@ -55,10 +56,9 @@ def page_trust(
     findings: Findings, with_visibility: Collection[str], data_notes: Sequence[str] = ()
 ) -> dict[str, Any]:
     """Calibration, repeatability, the rows behind each status, and the warnings that apply to this data."""
-    grades, graded = findings.grades, findings.graded
-    seconds = graded["duration_seconds"]
+    graded = findings.graded
     is_empty = graded.empty and findings.graded_shots.empty
-    is_in_sample = grades["in_sample"].any() or findings.shots["in_sample"].any()
+    is_in_sample = findings.tally.totals["in_sample"].any() or findings.shots["in_sample"].any()
     notices = {
         "Simulated data. These figures describe no real player.": any(
             info.simulated for info in findings.infos.values()
@@ -70,8 +70,8 @@ def page_trust(
     return {
         "data_notices": [notice for notice, applies in notices.items() if applies],
         "coverage": {
-            percent: (seconds * (graded["density_level"] <= percent / 100)).sum() / (seconds.sum() or 1)
-            for percent in (*range(10, 100, 10), 95)
+            percent: graded[f"within_{percent}"].sum() / (graded["seconds"].sum() or 1)
+            for percent in COVERAGE_PERCENTS
         },
         "repeats": _repeats(findings),
         "amounts": _amounts(findings).sort_values(ascending=False).rename(status_words),
@@ -84,22 +84,24 @@ def _amounts(findings: Findings) -> pd.Series:
     """How much has each status, named after its unit."""
     if findings.has_only_shots:
         return findings.shots["status"].value_counts().rename("Shots")
-    seconds = findings.grades.groupby("status")["duration_seconds"]
+    totals = findings.tally.totals.groupby("status")[["frames", "seconds"]].sum()
     return (
-        seconds.size().rename("Frames") if findings.counts_frames else (seconds.sum() / 60).rename("Minutes")
+        totals["frames"].rename("Frames")
+        if findings.counts_frames
+        else (totals["seconds"] / 60).rename("Minutes")
     )
 
 
 def _repeats(findings: Findings) -> dict[str, dict[str, float]]:
     shots, graded = findings.graded_shots, findings.graded
-    task = situations(graded)["task"]
     found = {
         "Goals saved or cost by positioning": repeatability(shots, "positioning_goals"),
         "Shot-stopping": repeatability(shots.assign(stops=shots["is_goal"] - shots["goal_chance"]), "stops"),
     }
     for words, (own, measure) in _MEASURES.items():
         if own == DEFENDING or not findings.has_only_shots:
-            found[words] = repeatability(graded[task == own], measure, "duration_seconds")
+            means = graded.assign(mean=graded[measure] / graded["seconds"])[graded["task"] == own]
+            found[words] = repeatability(means, "mean", "seconds")
     return {words: figures for words, figures in found.items() if pd.notna(figures["repeats"])}
 
 
@@ -107,7 +109,7 @@ def _notes(findings: Findings, unflagged: int, is_in_sample: bool) -> list[str]:
     matches = len(findings.infos)
     which = "this data" if unflagged == matches else f"{unflagged} of the {matches} matches"
     is_tracking = not all(info.snapshots for info in findings.infos.values())
-    is_off_camera = (findings.grades["status"] == "not_visible").any() and not findings.has_only_shots
+    is_off_camera = (findings.tally.totals["status"] == "not_visible").any() and not findings.has_only_shots
     notes = {
         "The ghost that grades a moment never learned from it.": not is_in_sample,
         "Goals saved or cost are an association. A keeper can be out of place because the chance was good, "
