@@ -9,8 +9,9 @@ from pathlib import Path
 import click
 import pandas as pd
 
+from benchmarks.accuracy import MATCHES
 from benchmarks.timing import in_new_process, print_table, seconds
-from ghost_platform import GhostGkModel, GhostGkSettings, compute_ghost_gk, keeper_features, load_match
+from ghost_platform import GhostGkModel, GhostGkSettings, Match, compute_ghost_gk, keeper_features, load_match
 from ghost_platform.simulation.soccer import simulate_match, simulate_season, write_season
 from ghost_platform.tracking.assembly import build_match
 
@@ -31,32 +32,41 @@ def usable_rows(count: int) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True).head(count)
 
 
-def compare_with_peer(model: GhostGkModel, rows: pd.DataFrame) -> None:
+def feature_rates(match: Match, hz: float) -> tuple[float, float]:
+    """Keeper rows a second, ours and the peer's, from the same bare frames. Ours are validated too."""
     from silly_kicks.tracking import _ghost_gk as peer
 
-    match = simulate_match(minutes=20, hz=5).to_match()
     frames = match.frames.query("period_id == 1")
     frames = frames.astype(dict.fromkeys(frames.select_dtypes("category"), object)).assign(
-        frame_rate=5.0,
+        frame_rate=hz,
         source_provider="sportec",
         speed=lambda table: (table["vx"] ** 2 + table["vy"] ** 2) ** 0.5,
     )
     home = match.ends.query("period_id == 1 and not defends_far_goal")["team_id"].item()
-    features = rows[list(peer.GHOST_GK_FEATURE_NAMES)].astype(float)
-    theirs = peer.GhostGkModel().fit(features, rows[["gk_x", "gk_y"]].astype(float))
 
     def their_features(table: pd.DataFrame) -> None:
         peer.prepare_ghost_gk_training_data(table, home_team_id=home, subsample_fps=None)
 
-    # Each side's first call compiles or loads its kernels.
-    their_features(frames.head(230))
-    theirs.predict_density(features.head(2), kde_backend="fft-cic")
+    their_features(frames.head(230))  # Each side's first call compiles or loads its kernels.
     n_keepers = frames["is_goalkeeper"].sum()
+    ours = seconds(lambda: keeper_features(build_match(match.info, frames)), 5)
+    return n_keepers / ours, n_keepers / seconds(lambda: their_features(frames))
+
+
+def compare_with_peer(model: GhostGkModel, rows: pd.DataFrame) -> None:
+    from silly_kicks.tracking import _ghost_gk as peer
+
+    features, theirs = rows[list(peer.GHOST_GK_FEATURE_NAMES)].astype(float), peer.GhostGkModel()
+    fits = (
+        len(rows) / seconds(lambda: GhostGkModel().fit(rows), 2),
+        len(rows) / seconds(lambda: theirs.fit(features, rows[["gk_x", "gk_y"]].astype(float)), 2),
+    )
+    theirs.predict_density(features.head(2), kde_backend="fft-cic")
+    real = load_match(min(MATCHES.glob("*/match.json")).parent)
     rates = {
-        "frames to feature rows": (
-            n_keepers / seconds(lambda: keeper_features(build_match(match.info, frames)), 5),
-            n_keepers / seconds(lambda: their_features(frames)),
-        ),
+        "fit": fits,
+        "frames to feature rows": feature_rates(simulate_match(minutes=20, hz=5).to_match(), 5),
+        "the same, on a real sparse match": feature_rates(real, 10),
         "point predictions": (
             len(rows) / seconds(lambda: model.predict(rows), 3),
             len(rows) / seconds(lambda: theirs.predict(features), 3),

@@ -19,6 +19,8 @@ FILES = {
     "sportec": ("*positions*", "*matchinformation*"),
     "skillcorner": ("*.jsonl", "*_match.json"),
     "gradient": ("*.jsonl", "metadata*", "rosters*"),
+    "tracab": ("*.dat", "*.xml"),
+    "second_spectrum": ("*.jsonl", "*.json"),
 }
 
 
@@ -33,18 +35,21 @@ def ours(provider: str, folder: Path) -> int:
 
 
 def fast_forward(provider: str, folder: Path) -> int:
-    from fastforward import gradientsports, skillcorner, sportec
+    from fastforward import gradientsports, secondspectrum, skillcorner, sportec, tracab
 
-    module = {"sportec": sportec, "skillcorner": skillcorner, "gradient": gradientsports}[provider]
+    module = dict(zip(FILES, (sportec, skillcorner, gradientsports, tracab, secondspectrum), strict=True))[
+        provider
+    ]
     return module.load_tracking(*_paths(provider, folder), only_alive=False).tracking["frame_id"].n_unique()
 
 
 def kloppy(provider: str, folder: Path) -> int:
-    from kloppy import pff, skillcorner, sportec
+    from kloppy import pff, secondspectrum, skillcorner, sportec, tracab
 
     load = {"sportec": sportec.load_tracking, "skillcorner": skillcorner.load, "gradient": pff.load_tracking}
+    load |= {"tracab": tracab.load, "second_spectrum": secondspectrum.load}
     files = dict(zip(("raw_data", "meta_data", "roster_meta_data"), _paths(provider, folder), strict=False))
-    coordinates = "pff" if provider == "gradient" else provider
+    coordinates = "pff" if provider == "gradient" else provider.replace("_", "")
     return len(load[provider](**files, coordinates=coordinates, only_alive=False))
 
 
@@ -59,9 +64,16 @@ def _measure(
     return start_up, min(times), peak, frames[0]
 
 
-def main() -> None:
+def _write(provider: str, folder: Path, minutes: float) -> Path:
+    from benchmarks import formats
     from ghost_platform.simulation.soccer import write_season
 
+    if own := getattr(formats, provider, None):
+        return own(folder, minutes)
+    return write_season(folder, format=provider, minutes=minutes, weeks=1, matches_per_week=1)[0]
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=90, help="length of the match (default: 90)")
     parser.add_argument("--provider", choices=FILES, action="append", help="may be repeated (default: all)")
@@ -72,9 +84,7 @@ def main() -> None:
     for provider in options.provider or FILES:
         with tempfile.TemporaryDirectory() as scratch:
             small, full = (
-                write_season(
-                    Path(scratch, name), format=provider, minutes=minutes, weeks=1, matches_per_week=1
-                )[0]
+                _write(provider, Path(scratch, name), minutes)
                 for name, minutes in (("small", 1), ("full", options.minutes))
             )
             frames_written = ours(provider, small) * options.minutes  # This also fills numba's cache.

@@ -80,7 +80,7 @@ def keeper_rows(timeline: Timeline, frame: np.ndarray, team: np.ndarray) -> np.n
 
 def nearest_frames(timeline: Timeline, clock: np.ndarray, tolerance_s: float) -> np.ndarray:
     """The frame with players that is nearest to each moment, or -1 if none is near enough."""
-    with_players = np.flatnonzero(timeline.outfield_counts.any(axis=1))
+    with_players = np.flatnonzero(timeline.outfield_counts.any(axis=0))
     times, first = np.unique(timeline.clock[with_players], return_index=True)
     nearest = pd.Index(times).get_indexer(clock, "nearest", tolerance=tolerance_s + 1e-6)
     return np.append(with_players[first], -1)[nearest]

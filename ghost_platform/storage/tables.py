@@ -91,8 +91,11 @@ class Table(Generic[N]):
             raise SchemaViolation(f"rows for {self.name} break its schema: {str(error)[:400]}") from error
 
     def _plainly_holds(self, rows: pd.DataFrame) -> bool:
-        """pandera takes a millisecond a column, however few the rows. It is left to convert and to explain."""
-        schema, dtypes = self._plain_schema, dict(zip(rows.columns.tolist(), rows.dtypes.tolist(), strict=True))
+        """pandera takes a millisecond a column, however few the rows, so it only converts and explains."""
+        schema, dtypes = (
+            self._plain_schema,
+            dict(zip(rows.columns.tolist(), rows.dtypes.tolist(), strict=True)),
+        )
         if schema.strict or not self.columns.keys() <= dtypes.keys():
             return False
         if any(_name(dtypes[name]) != kind for name, kind in self._dtypes.items()):
@@ -108,7 +111,7 @@ class Table(Generic[N]):
         return not is_repeated and all(check(rows).check_passed for check in schema.checks)
 
     def checked(self, rows: pd.DataFrame) -> pa.Table:
-        """The validated rows as Arrow has them. Measurements go as one block, which is several times faster."""
+        """The validated rows as Arrow has them. Measurements go as one block, which is far faster."""
         rows = self.validate(rows)
         is_measure = np.array([dtype == np.float32 for dtype in rows.dtypes.tolist()], bool)
         others = pa.Table.from_pandas(rows.loc[:, ~is_measure], preserve_index=False, nthreads=1)
@@ -119,7 +122,9 @@ class Table(Generic[N]):
 
     def typed(self, records: Sequence[Mapping[str, Any]] = ()) -> pd.DataFrame:
         """A few rows, or none, with the schema's types."""
-        columns = {name: pd.array([row[name] for row in records], kind) for name, kind in self._dtypes.items()}
+        columns = {
+            name: pd.array([row[name] for row in records], kind) for name, kind in self._dtypes.items()
+        }
         return pd.DataFrame(columns, copy=False)
 
 

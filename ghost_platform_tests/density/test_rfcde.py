@@ -234,3 +234,11 @@ def test_scikit_learn_conventions_hold():
 def test_a_grid_search_prefers_the_better_density():
     search = GridSearchCV(RFCDE(10, random_state=0), {"bandwidth": [0.02, 0.6, 8]}, cv=2)
     assert search.fit(*simulate(400)).best_params_ == {"bandwidth": 0.6}
+
+
+def test_past_max_rows_each_tree_holds_a_sample_and_every_row_counts():
+    X = np.random.default_rng(0).random((2000, 2))
+    model = RFCDE(100, max_rows=400, random_state=0).fit(X, X[:, 0])
+    assert model.leaf_weights_.nnz == 100 * 400
+    assert len(np.unique(model.leaf_weights_.indices)) == 2000
+    assert np.abs(RFCDE.from_arrays(model.to_arrays()).predict(X) - X[:, 0]).mean() < 0.02

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ghost_platform.api.nfl import value_season
 from ghost_platform.density import RFCDE
 from ghost_platform.errors import InputError
-from ghost_platform.nfl import leaderboards, serving
+from ghost_platform.nfl import counterfactuals, leaderboards, serving
 from ghost_platform.nfl.counterfactuals import ForestRatio
 from ghost_platform.nfl.expected_points import end_spot_points
 from ghost_platform.nfl.features import GHOST_FEATURES, YAC_FEATURES
@@ -105,11 +105,21 @@ def test_rows_sent_together_get_the_weights_that_they_get_alone(n_cells, n_draws
     forest = RFCDE(4, bandwidth=1, min_samples_leaf=2, random_state=0).fit(X, X.sum(axis=1))
     # Halves fall exactly on thresholds.
     columns = [random.integers(0, 18, [(1, 1), (n_cells, 1), (n_cells, n_draws)][kind]) / 2 for kind in kinds]
-    terms = random.uniform(0.5, 2, (150, 2))
-    sums = forest.weights(np.stack(np.broadcast_arrays(*columns), axis=-1).reshape(-1, 3)) @ terms
-    np.testing.assert_allclose(
-        ForestRatio(forest)(columns, terms).ravel(), sums[:, 0] / sums[:, 1], rtol=1e-5
-    )
+    ratio, plays = ForestRatio(forest), [columns, [8.5 - column[::2] for column in columns]]
+    terms = random.uniform(0.5, 2, (2, len(ratio.responses), 2))
+    for play, own, found in zip(plays, terms, ratio(plays, terms), strict=True):
+        weights = forest.weights(np.stack(np.broadcast_arrays(*play), axis=-1).reshape(-1, 3))
+        sums = weights @ own[np.searchsorted(ratio.responses, X.sum(axis=1))]
+        np.testing.assert_allclose(found.ravel(), sums[:, 0] / sums[:, 1], rtol=1e-5)
+
+
+def test_sharing_out_a_large_forest_hardly_moves_delta(catches, models, unseen, monkeypatch):
+    settings = NflSettings(n_trees=130, draws=32)
+    yac = YacModel(settings).fit(catches[catches["week"] <= 3])
+    shared = value_catches(unseen[:40], yac, models[1], settings).values["delta"]
+    monkeypatch.setattr(counterfactuals, "FEWEST_SHARED_TREES", 1000)
+    whole = value_catches(unseen[:40], yac, models[1], settings).values["delta"]
+    assert 0 < (shared - whole).std() < 0.02 * whole.std()
 
 
 def test_planted_defenders_are_recovered(season, values):

@@ -12,7 +12,7 @@ from ghost_platform.goalkeeper.rows.formation import (
     shape_features,
 )
 from ghost_platform.goalkeeper.rows.history import CONTINUOUS_GAP_S, HISTORY_FEATURES, history_features
-from ghost_platform.goalkeeper.rows.samples import keeper_samples
+from ghost_platform.goalkeeper.rows.samples import locate_samples
 from ghost_platform.goalkeeper.rows.shooting import SHOOTING_FEATURES, shooting_features
 from ghost_platform.goalkeeper.rows.strikes import STRIKE_FEATURES, strike_features
 from ghost_platform.goalkeeper.rows.timeline import Timeline, match_clock
@@ -43,7 +43,9 @@ PHASE_AFTER = {"corner": 1, "free_kick": 1, "goal_kick": 2}
 
 def keeper_features(match: Match, sample_hz: float | None = None, grid: Grid | None = None) -> pd.DataFrame:
     """The rows of `keeper_samples`, with the features."""
-    return add_features(match, keeper_samples(match, sample_hz, grid))
+    timeline = Timeline(match)
+    samples, frame, team = locate_samples(timeline, sample_hz, grid)
+    return pd.concat([samples, feature_table(timeline, frame, team)], axis=1)
 
 
 def add_features(match: Match, samples: pd.DataFrame) -> pd.DataFrame:
@@ -103,7 +105,7 @@ def _ball_features(timeline: Timeline, frame: np.ndarray, far: np.ndarray) -> di
 def _context(timeline: Timeline, frame: np.ndarray, team: np.ndarray) -> dict[str, np.ndarray]:
     holder, events = timeline.frame_codes("possession_team_id")[frame], timeline.match.events
     clock, unknown = timeline.clock[frame], np.full(len(frame), np.nan)
-    gaps = np.diff(timeline.clock[timeline.outfield_counts.any(axis=1)])
+    gaps = np.diff(timeline.clock[timeline.outfield_counts.any(axis=0)])
     is_dense = len(gaps) > 0 and np.median(gaps) <= CONTINUOUS_GAP_S
     return {
         "continuous_tracking": np.full(len(frame), is_dense and not timeline.match.info.snapshots),

@@ -33,15 +33,16 @@ def history_features(timeline: Timeline, frame: np.ndarray, team: np.ndarray) ->
     """(len(HISTORY_FEATURES), n) float32, with NaN where the past is unknown."""
     has_ball = np.flatnonzero(timeline.ball_row >= 0)
     features = np.empty((len(HISTORY_FEATURES), len(frame)), np.float32)
+    x, y, vx, vy = (column[timeline.ball_row[has_ball]] for column in timeline.motion)
+    speed, ball_clock = np.fmin(np.sqrt(np.fmax(vx * vx + vy * vy, 0)), 30), timeline.clock[has_ball]
     for code in range(len(timeline.teams)):
         own = np.flatnonzero(team == code)
-        ball = timeline.goal_relative(timeline.ball_row[has_ball], timeline.defends_far_goal(has_ball, code))
-        has_team, centroid = _centroids(timeline, code)
-        now, ball_clock = timeline.clock[frame[own]], timeline.clock[has_ball]
+        ball = np.array(timeline.turn(x, y, timeline.defends_far_goal(has_ball, code)), np.float32)
+        (has_team, centroid), now = _centroids(timeline, code), timeline.clock[frame[own]]
         features[:, own] = np.hstack(
             [
-                _positions_before(now, ball_clock, ball[:, :2]),
-                _trends(now, ball_clock, _ball_measures(ball), CONTINUOUS_GAP_S),
+                _positions_before(now, ball_clock, ball.T),
+                _trends(now, ball_clock, _ball_measures(*ball, speed), CONTINUOUS_GAP_S),
                 _trends(now, timeline.clock[has_team], centroid, LONGEST_TEAM_GAP_S),
             ]
         ).T
@@ -50,7 +51,7 @@ def history_features(timeline: Timeline, frame: np.ndarray, team: np.ndarray) ->
 
 def _positions_before(now: np.ndarray, clock: np.ndarray, positions: np.ndarray) -> np.ndarray:
     # The sentinels give every moment a sighting before and after it, too far away to be used.
-    clock, positions = np.concatenate([[-1e12], clock, [1e12]]), np.vstack([[0, 0], positions, [0, 0]])
+    clock, positions = np.concatenate([[-1e12], clock, [1e12]]), np.pad(positions, [(1, 1), (0, 0)])
     then = now[:, None] - np.array(LAGS_MS) / 1000
     before = np.searchsorted(clock, then + 1e-6) - 1
     after = np.where(then - clock[before] < 1e-6, before, before + 1)
@@ -60,42 +61,51 @@ def _positions_before(now: np.ndarray, clock: np.ndarray, positions: np.ndarray)
     return (start + share[..., None] * (positions[after] - start)).reshape(len(now), len(LAG_FEATURES))
 
 
-def _ball_measures(ball: np.ndarray) -> np.ndarray:
-    x, y, vx, vy = ball.T
+def _ball_measures(x: np.ndarray, y: np.ndarray, speed: np.ndarray) -> np.ndarray:
     across = y - GOAL_Y_M
-    distance = np.maximum(np.hypot(x, across), 1)
-    speed = np.nan_to_num(np.hypot(vx, vy)).clip(max=30)
+    distance = np.maximum(np.sqrt(x * x + across * across), 1)
     # The sine of the angle, which does not jump when the ball crosses the goal line.
-    return np.column_stack([x, y, across / distance, speed, np.exp(-distance / CLOSENESS_RANGE_M)])
+    return np.array([x, y, across / distance, speed, np.exp(-distance / CLOSENESS_RANGE_M)])
 
 
 def _centroids(timeline: Timeline, team: int) -> tuple[np.ndarray, np.ndarray]:
-    """The frames that show nearly all of a team, and its goal-relative centroid in them."""
-    counts = timeline.outfield_counts[:, team]
+    """The frames that show nearly all of a team, and its goal-relative centroid (2, n) in them."""
+    counts = timeline.outfield_counts[team]
     frames = np.flatnonzero((counts >= FEWEST_FOR_TEAM_TREND) & (not timeline.match.info.snapshots))
-    x, y = (timeline.sum_outfield(axis, team)[frames] / counts[frames] for axis in timeline.motion[:2])
-    return frames, np.column_stack(timeline.turn(x, y, timeline.defends_far_goal(frames, team)))
+    x, y = timeline.outfield_sums[team][:, frames] / counts[frames]
+    return frames, np.array(timeline.turn(x, y, timeline.defends_far_goal(frames, team)), np.float32)
 
 
 def _trends(now: np.ndarray, clock: np.ndarray, values: np.ndarray, longest_gap_s: float) -> np.ndarray:
-    trends = np.full((len(clock) + 1, len(MEMORIES_S), values.shape[1]), np.nan, np.float32)
-    _follow(clock, values.astype(np.float64, order="C"), longest_gap_s, trends)
+    """(len(now), memories x measures), for `values` (measures, len(clock))."""
     index = np.searchsorted(clock, now)
     index[np.append(clock, np.nan)[index] != now] = len(clock)
-    return trends[index].reshape(len(now), trends[0].size)
+    wanted, which = np.unique(index, return_inverse=True)
+    trends = np.full((len(wanted), len(MEMORIES_S), len(values)), np.nan, np.float32)
+    _follow(clock, np.ascontiguousarray(values), longest_gap_s, wanted, trends)
+    return trends[which].reshape(len(now), len(MEMORIES_S) * len(values))
 
 
-@njit(nogil=True, cache=True)
-def _follow(clock: np.ndarray, values: np.ndarray, longest_gap_s: float, trends: np.ndarray) -> None:
+@njit(nogil=True, cache=True, error_model="numpy")
+def _follow(
+    clock: np.ndarray, values: np.ndarray, longest_gap_s: float, wanted: np.ndarray, trends: np.ndarray
+) -> None:
     """Exact for values that move in a straight line between sightings, so the frame rate does not matter."""
-    state = np.zeros(trends.shape[1:])
+    state, kept, gains = np.zeros(trends.shape[1:]), np.zeros(len(MEMORIES_S)), np.zeros(len(MEMORIES_S))
+    turn, usual = int(len(wanted) > 0 and wanted[0] == 0), -1.0
     for now in range(1, len(clock)):
         gap = max(clock[now] - clock[now - 1], 1e-6)
-        for index, memory in enumerate(MEMORIES_S):
-            kept = np.exp(-gap / memory)
-            for column in range(values.shape[1]):
-                slope = (values[now, column] - values[now - 1, column]) / gap
-                trend = kept * state[index, column] + slope * memory * (1 - kept)
-                state[index, column] = trend if gap < PERIOD_SPAN_S / 2 else 0
-                if gap <= longest_gap_s:
-                    trends[now, index, column] = trend
+        if abs(gap - usual) > 1e-9:
+            usual = gap
+            for index, memory in enumerate(MEMORIES_S):
+                kept[index] = np.exp(-gap / memory)
+                gains[index] = memory * (1 - kept[index]) / gap if gap < PERIOD_SPAN_S / 2 else 0
+        for measure in range(len(values)):
+            change = np.float64(values[measure, now]) - values[measure, now - 1]
+            for index in range(len(MEMORIES_S)):
+                state[index, measure] = kept[index] * state[index, measure] + gains[index] * change
+        if turn < len(wanted) and wanted[turn] == now:
+            for index in range(len(MEMORIES_S) if gap <= longest_gap_s else 0):
+                for measure in range(len(values)):
+                    trends[turn, index, measure] = state[index, measure]
+            turn += 1

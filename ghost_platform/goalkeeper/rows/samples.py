@@ -28,9 +28,16 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
     A keeper who is missing from a frame still has his row, without a position. `sample_hz` keeps the first
     such frame of each interval and every shot, after rushes and touches have been found at the full rate.
     """
+    return locate_samples(Timeline(match), sample_hz, grid)[0]
+
+
+def locate_samples(
+    timeline: Timeline, sample_hz: float | None, grid: Grid | None
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """`keeper_samples`, with each row's frame and team."""
     if sample_hz is not None and not sample_hz > 0:
         raise InputError(f"sample_hz must be above 0, got {sample_hz}.")
-    frames, timeline = match.frames, Timeline(match)
+    match, frames = timeline.match, timeline.match.frames
     frame, team, row = _keepers(timeline)
     far = timeline.defends_far_goal(frame, team)
     keeper, ball = timeline.goal_relative(row, far), timeline.goal_relative(timeline.ball_row[frame], far)
@@ -56,7 +63,7 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
 
     kept = slice(None) if sample_hz is None else _thin(timeline, frame, sample_hz)
     frame = frame[kept]
-    return pd.DataFrame(
+    samples = pd.DataFrame(
         {
             "game_id": _labels([match.info.match_id], np.zeros(len(frame), int)),
             "period_id": timeline.period[frame],
@@ -68,14 +75,16 @@ def keeper_samples(match: Match, sample_hz: float | None = None, grid: Grid | No
             "gk_y": keeper[kept, 1],
             "excluded": _labels(REASONS, reason[kept]),
             "set_aside": _labels(ASIDES, aside[kept]),
-        }
+        },
+        copy=False,
     )
+    return samples, frame, team[kept]
 
 
 def frames_without_ghost(timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
     """A mask of the frames for each reason in WITHOUT_GHOST. At a shot, few players mean a one-on-one."""
-    is_sparse = timeline.outfield_counts.min(axis=1) < FEWEST_OUTFIELD_PLAYERS
-    return timeline.ball_row < 0, is_sparse & (timeline.shot_faced < 0).all(axis=1)
+    is_sparse = timeline.outfield_counts.min(axis=0) < FEWEST_OUTFIELD_PLAYERS
+    return timeline.ball_row < 0, is_sparse & (np.maximum(*timeline.shot_faced.T[[0, -1]]) < 0)
 
 
 def is_usable(rows: pd.DataFrame, grid: Grid) -> np.ndarray:
@@ -89,7 +98,7 @@ def _keepers(timeline: Timeline) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     row = np.flatnonzero(timeline.is_keeper)
     frame, team = timeline.frame_of(row), timeline.team[row]
     is_untracked = np.zeros((len(timeline.clock), len(timeline.teams)), bool)
-    is_untracked[timeline.outfield_counts.any(axis=1)] = is_untracked[frame] = True
+    is_untracked[timeline.outfield_counts.any(axis=0)] = is_untracked[frame] = True
     is_untracked[frame, team] = False
     more_frames, more_teams = np.nonzero(is_untracked)
     frame, team = np.append(frame, more_frames), np.append(team, more_teams)

@@ -5,11 +5,14 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numba import njit
 
 from ghost_platform.tracking.clock import one_clock
 from ghost_platform.tracking.geometry import turn
 from ghost_platform.tracking.match import Match
 from ghost_platform.tracking.rows import frame_starts
+
+_IDS_A_PERIOD = 2**59
 
 
 def match_clock(table: pd.DataFrame) -> np.ndarray:
@@ -17,7 +20,13 @@ def match_clock(table: pd.DataFrame) -> np.ndarray:
 
 
 class Timeline:
-    """Frame f holds the table's rows from `starts[f]` up to `starts[f + 1]`. Teams are category codes."""
+    """Frame f holds the table's rows from `starts[f]` up to `starts[f + 1]`. Teams are category codes.
+
+    Attributes:
+        ball_row: (frames,) the ball's row, or -1.
+        outfield_counts: (2, frames) each team's outfield players.
+        outfield_sums: (2, 2, frames) the sums of their x and y.
+    """
 
     def __init__(self, match: Match) -> None:
         frames = match.frames
@@ -36,9 +45,10 @@ class Timeline:
         self.time = frames["time_seconds"].to_numpy()[first]
         self.clock = one_clock(self.period, self.time)
 
-        ball_rows = np.flatnonzero(is_ball)
-        self.ball_row = np.full(len(first), -1)
-        self.ball_row[self.frame_of(ball_rows)] = ball_rows
+        self.ball_row, self.outfield_counts, self.outfield_sums = _survey(
+            self.starts,
+            *(np.require(own, requirements="W") for own in (is_ball, self.outfield_team, *self.motion[:2])),
+        )
 
         ends = match.ends
         self._far = np.zeros((int(self.period.max()) + 1, len(self.teams)), bool)
@@ -51,8 +61,14 @@ class Timeline:
 
     def find(self, period: np.ndarray, frame_id: np.ndarray) -> np.ndarray:
         """The frame with each period and id, or -1."""
-        known = pd.Index(self.frame_id.astype(np.int64) * 128 + self.period)
-        return known.get_indexer(frame_id.astype(np.int64) * 128 + period)
+        known, wanted = (
+            self.period * np.int64(_IDS_A_PERIOD) + self.frame_id,
+            period * np.int64(_IDS_A_PERIOD) + frame_id,
+        )
+        if (known[1:] <= known[:-1]).any():
+            return pd.Index(known).get_indexer(wanted)
+        found = np.searchsorted(known, wanted).clip(max=len(known) - 1)
+        return np.where(known[found] == wanted, found, -1)
 
     @cached_property
     def shot_faced(self) -> np.ndarray:
@@ -71,17 +87,9 @@ class Timeline:
         return faced
 
     def frame_codes(self, column: str) -> np.ndarray:
-        """Each frame's category code in a column that describes the frame, or -1 where no row has one."""
-        return np.maximum.reduceat(self.match.frames[column].array.codes, self.starts[:-1])
-
-    def sum_outfield(self, values: np.ndarray | np.number, team: int) -> np.ndarray:
-        """For each frame, the sum of a value over a team's outfield players."""
-        return np.add.reduceat(np.where(self.outfield_team == team, values, 0), self.starts[:-1], dtype=float)
-
-    @cached_property
-    def outfield_counts(self) -> np.ndarray:
-        """(frames, 2) outfield players of each team."""
-        return np.column_stack([self.sum_outfield(np.int16(1), team) for team in range(2)])
+        """Each frame's category code in a column that describes the frame, or -1."""
+        codes = self.match.frames[column].array.codes
+        return np.maximum.reduceat(codes, self.starts[:-1])
 
     def defends_far_goal(self, frame: np.ndarray, team: np.ndarray | int) -> np.ndarray:
         return self._far[self.period[frame], team]
@@ -96,3 +104,25 @@ class Timeline:
         x, y, vx, vy = (np.where(rows >= 0, column[rows], np.nan) for column in self.motion)
         turned = *self.turn(x, y, far), *turn(vx, vy, far, vector=True)
         return np.stack(turned, axis=-1, dtype=np.float32)
+
+
+@njit(nogil=True, cache=True)
+def _survey(
+    starts: np.ndarray, is_ball: np.ndarray, outfield_team: np.ndarray, x: np.ndarray, y: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    n_frames = len(starts) - 1
+    ball_row, counts, sums = (
+        np.full(n_frames, -1),
+        np.zeros((2, n_frames), np.int32),
+        np.zeros((2, 2, n_frames)),
+    )
+    for frame in range(n_frames):
+        for row in range(starts[frame], starts[frame + 1]):
+            team = outfield_team[row]
+            if is_ball[row]:
+                ball_row[frame] = row
+            elif team >= 0:
+                counts[team, frame] += 1
+                sums[team, 0, frame] += x[row]
+                sums[team, 1, frame] += y[row]
+    return ball_row, counts, sums

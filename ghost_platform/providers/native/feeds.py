@@ -28,7 +28,7 @@ class Member(NamedTuple):
     is_ball: bool = False
 
 
-BALL = Member(None, None, is_ball=True)
+BALL, OFFICIAL, NOBODY = Member(None, None, is_ball=True), Member(None, "referee"), Member(None, None)
 
 
 class Sightings(NamedTuple):

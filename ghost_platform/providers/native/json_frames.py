@@ -27,7 +27,7 @@ def read_json_frames(path: Path, columns: Mapping[str, str], key: str) -> pa.Tab
     offline: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     with plain_path(path) as plain, duckdb.connect(config=offline) as connection:
         with plain.open("rb") as file:
-            is_array = file.read(1024).lstrip().startswith(b"[")
+            is_array = file.read(2**16).lstrip().startswith(b"[")
         connection.execute("SET enable_progress_bar = false")
         try:
             table = connection.read_json(
@@ -49,7 +49,7 @@ def read_json_frames(path: Path, columns: Mapping[str, str], key: str) -> pa.Tab
 def _first_fault(path: Path, is_array: bool, columns: Mapping[str, str], key: str) -> str | None:
     """Find the fault again with Python's parser, which counts lines as an editor does."""
     declared = ", ".join(f"{name} {kind}" for name, kind in columns.items())
-    numeric = set(re.findall(r"(\w+) (?:FLOAT|DOUBLE|\w+INT)", declared))
+    numeric = set(re.findall(r"(\w+) (?:FLOAT|DOUBLE|\w*INT(?:EGER)?)(?![\w\[])", declared))
 
     def checked(fields: dict[str, Any]) -> dict[str, Any]:
         for name in numeric & fields.keys():

@@ -1,19 +1,33 @@
 """Second Spectrum: JSON lines in metres from the centre spot, with JSON or XML metadata."""
 
-import json
 from datetime import UTC, datetime
 from typing import Any
 
-from ghost_platform.providers.files import is_json, numbered_lines, read_json, read_xml
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ghost_platform.providers.files import is_json, read_json, read_xml
 from ghost_platform.providers.match_json import parse_kickoff
 from ghost_platform.providers.native import feeds
-from ghost_platform.providers.native.feeds import Member, required_id
-from ghost_platform.providers.native.records import Record, read_records
+from ghost_platform.providers.native.feeds import BALL, Member, Sightings, required_id
+from ghost_platform.providers.native.json_frames import positions_in, read_json_frames, unnest
+from ghost_platform.providers.native.records import frames_in_play
 from ghost_platform.providers.reader import Files, RawMatch, Reader
 from ghost_platform.tracking.ids import normalise_id
 from ghost_platform.tracking.match import MatchInfo
 
 _SIDES = ("home", "away")
+_COLUMNS = {
+    "frameIdx": "BIGINT",
+    "period": "DOUBLE",
+    "gameClock": "DOUBLE",
+    "live": "BOOLEAN",
+    "lastTouch": "VARCHAR",
+    "ball": "STRUCT(xyz FLOAT[])",
+    **{f"{side}Players": "STRUCT(playerId VARCHAR, number INTEGER, xyz FLOAT[])[]" for side in _SIDES},
+}
 Roster = dict[tuple[str, Any], Member]
 
 
@@ -68,24 +82,42 @@ def read_info(files: Files) -> MatchInfo:
 
 def read(files: Files, info: MatchInfo) -> RawMatch:
     stated, roster = _read_metadata(files)
-    teams = dict(zip(_SIDES, stated.team_names, strict=True))
-
-    def parse(line: str) -> Record:
-        frame = json.loads(line)
-        people = [
-            ((side, player.get("number"), player.get("playerId")), *(player["xyz"] or [None, None])[:2])
-            for side in _SIDES
-            for player in frame[f"{side}Players"] or ()
+    teams, frames = list(stated.team_names), read_json_frames(files["tracking"][0], _COLUMNS, "frameIdx")
+    period = frames["period"].to_numpy()
+    table, places, dropped = frames_in_play(
+        np.where(period == 0, np.nan, period),
+        frames["frameIdx"].to_numpy(),
+        frames["gameClock"].to_numpy(),
+        state=positions_in(frames["live"], [True, False]),
+        holder=pd.Categorical(teams).take(positions_in(frames["lastTouch"], _SIDES), allow_fill=True),
+    )
+    members, balls = [BALL], pc.struct_field(frames["ball"], "xyz")
+    has_ball = pc.list_value_length(balls).fill_null(0).to_numpy() > 0
+    parts = [Sightings(np.where(has_ball, places, -1), np.zeros(len(places), int), *_axes(balls, 3))]
+    for side, team in zip(_SIDES, teams, strict=True):
+        frame, players = unnest(frames[f"{side}Players"], places)
+        shirts, ids = (pc.struct_field(players, field).combine_chunks() for field in ("number", "playerId"))
+        own = {shirt: member for (of, shirt), member in roster.items() if of == side}
+        # Whoever the roster lacks goes by the tracking's own id.
+        member = positions_in(shirts, list(own)).copy()
+        others = ids.filter(member < 0).dictionary_encode(null_encoding="encode")
+        member[member < 0] = len(own) + others.indices.to_numpy()
+        parts.append(Sightings(frame, len(members) + member, *_axes(pc.struct_field(players, "xyz"), 2)))
+        members += [
+            *own.values(),
+            *(Member(normalise_id(id_), team) for id_ in others.dictionary.to_pylist()),
         ]
-        ball, holder = (frame.get("ball") or {}).get("xyz"), teams.get(frame.get("lastTouch"))
-        when = frame["period"] or None, frame["frameIdx"], frame["gameClock"]
-        return Record(*when, frame.get("live"), holder, ball, people)
+    return RawMatch(feeds.frames_table(info, table, members, parts), dropped=dropped)
 
-    def identify(key: tuple[str, Any, Any]) -> Member:
-        side, shirt, player_id = key
-        return roster.get((side, shirt)) or Member(normalise_id(player_id), teams[side])
 
-    return read_records(numbered_lines(files["tracking"][0]), parse, identify, info)
+def _axes(points: pa.ChunkedArray, count: int) -> np.ndarray:
+    """(count, n) the first numbers of each list, with NaN for those that it lacks."""
+    lengths = pc.list_value_length(points).fill_null(0).to_numpy()
+    values, axis = (
+        np.append(pc.list_flatten(points).to_numpy(), np.float32(np.nan)),
+        np.arange(count)[:, None],
+    )
+    return values[np.where(axis < lengths, lengths.cumsum() - lengths + axis, -1)]
 
 
 READER = Reader("second_spectrum", recognise, read_info, read, {"metadata": "its metadata (JSON or XML)"})

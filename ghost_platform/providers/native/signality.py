@@ -8,8 +8,8 @@ import pandas as pd
 
 from ghost_platform.providers.files import naming, read_json
 from ghost_platform.providers.match_json import parse_kickoff
-from ghost_platform.providers.native.feeds import Member
-from ghost_platform.providers.native.records import OFFICIAL, Record, read_records
+from ghost_platform.providers.native.feeds import OFFICIAL, Member
+from ghost_platform.providers.native.records import Record, read_records
 from ghost_platform.providers.reader import Files, RawMatch, Reader
 from ghost_platform.tracking.match import MatchInfo
 

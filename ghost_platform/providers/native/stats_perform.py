@@ -8,8 +8,8 @@ import re
 from ghost_platform.errors import InputError
 from ghost_platform.providers.files import is_json, numbered_lines, read_json, read_xml
 from ghost_platform.providers.match_json import parse_kickoff
-from ghost_platform.providers.native.feeds import Member, required_id
-from ghost_platform.providers.native.records import NOBODY, OFFICIAL, Record, read_records
+from ghost_platform.providers.native.feeds import NOBODY, OFFICIAL, Member, required_id
+from ghost_platform.providers.native.records import Record, read_records
 from ghost_platform.providers.reader import Files, RawMatch, Reader
 from ghost_platform.tracking.ids import normalise_id
 from ghost_platform.tracking.match import MatchInfo

@@ -2,26 +2,28 @@
 
 import html
 import re
-from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ghost_platform.providers.files import is_json, numbered_lines, read_json, read_xml
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ghost_platform.providers.files import is_json, read_json, read_xml
 from ghost_platform.providers.match_json import parse_kickoff
 from ghost_platform.providers.native import feeds
-from ghost_platform.providers.native.feeds import Member, required_id
-from ghost_platform.providers.native.records import NOBODY, OFFICIAL, Record, read_records
+from ghost_platform.providers.native.feeds import BALL, NOBODY, OFFICIAL, Member, Sightings, required_id
+from ghost_platform.providers.native.json_frames import positions_in
+from ghost_platform.providers.native.records import frames_in_play
+from ghost_platform.providers.native.tracab_frames import read_frames
 from ghost_platform.providers.reader import Files, RawMatch, Reader
 from ghost_platform.tracking.ids import normalise_id
 from ghost_platform.tracking.match import MatchInfo
 
 # A recording may start before anyone is on the pitch.
 _FIRST_LINE = r"\d+:((-?\d+,){5}-?[\d.]+;|;?:.*(Alive|Dead))"
-_NUMBERS = re.compile(r"[-+\d.,; ]*")
 _SIDES = {1: "home", 0: "away"}
 _REFEREES = 3
-_STATES = {"Alive": True, "Dead": False}
 _USUAL_HZ = 25
 
 
@@ -33,14 +35,7 @@ class Metadata(NamedTuple):
     periods: dict[int, tuple[int, int]]
     roster: dict[tuple[str, int], Member]
 
-    def record(self, number: int, holder: Any, state: Any, ball: Sequence[Any], people: list[Any]) -> Record:
-        period = next((p for p, (first, last) in self.periods.items() if first <= number <= last), None)
-        seconds = (number - self.periods[period][0]) / self.hz if period else 0
-        team = {"H": self.info.home_team_id, "A": self.info.away_team_id}.get(holder)
-        return Record(period, number, seconds, _STATES.get(state), team, ball, people)
-
-    def identify(self, key: tuple[Any, Any]) -> Member:
-        code, shirt = map(int, key)
+    def identify(self, code: int, shirt: int) -> Member:
         if not (side := _SIDES.get(code)):
             return OFFICIAL if code == _REFEREES else NOBODY
         team = self.info.home_team_id if side == "home" else self.info.away_team_id
@@ -119,31 +114,34 @@ def read_info(files: Files) -> MatchInfo:
 
 
 def read(files: Files, info: MatchInfo) -> RawMatch:
-    path, metadata = files["tracking"][0], _read_metadata(files["metadata"][0])
-    reading = partial(read_records, identify=metadata.identify, info=info, unit_m=0.01)
-    if is_json(path):
-        frames = enumerate(read_json(path)["FrameData"], 1)
-        return reading(frames, partial(_json_frame, metadata), place="frame")
-    return reading(numbered_lines(path), partial(_line, metadata))
-
-
-def _line(metadata: Metadata, line: str) -> Record:
-    number, targets, ball, _ = line.split(":", 3)
-    fields = (target.split(",") for target in targets.split(";") if target)
-    people = [((team, shirt), x, y) for team, _, shirt, x, y, _ in fields]
-    x, y, z, _, holder, state = ball.rstrip(";").split(",")[:6]
-    if not _NUMBERS.fullmatch(targets):
-        raise ValueError("a target is not six numbers")
-    return metadata.record(int(number), holder, state, (x, y, z), people)
-
-
-def _json_frame(metadata: Metadata, frame: dict[str, Any]) -> Record:
-    people = [((p["Team"], p["JerseyNumber"]), p["X"], p["Y"]) for p in frame.get("PlayerPositions") or ()]
-    ball = (frame.get("BallPosition") or [{}])[0]
-    place = [ball.get(axis) for axis in "XYZ"] if ball else []
-    return metadata.record(
-        frame["FrameCount"], ball.get("BallOwningTeam"), ball.get("BallStatus"), place, people
+    metadata, (frames, targets) = _read_metadata(files["metadata"][0]), read_frames(files["tracking"][0])
+    number, (period, start) = frames["FrameCount"].to_numpy(), np.full((2, len(frames)), np.nan)
+    for own, (first, last) in reversed(metadata.periods.items()):
+        is_within = (first <= number) & (number <= last)
+        period[is_within], start[is_within] = own, first
+    teams = pd.Categorical([metadata.info.home_team_id, metadata.info.away_team_id])
+    table, places, dropped = frames_in_play(
+        period,
+        number,
+        (number - start) / metadata.hz,
+        state=positions_in(frames["BallStatus"], ["Alive", "Dead"]),
+        holder=teams.take(positions_in(frames["BallOwningTeam"], ["H", "A"]), allow_fill=True),
     )
+    team, shirt = (targets[name].fill_null(-1).to_numpy().astype(int) for name in ("Team", "JerseyNumber"))
+    member, keys = pd.factorize(team * 2**32 + shirt + 2**31)
+    members = [metadata.identify(key // 2**32, key % 2**32 - 2**31) for key in keys.tolist()]
+    has_ball = frames["X"].is_valid().to_numpy()
+    parts = [
+        Sightings(
+            np.where(has_ball, places, -1), np.full(len(places), len(members)), *_metres(frames, "XYZ")
+        ),
+        Sightings(np.repeat(places, frames["targets"]), member, *_metres(targets, "XY")),
+    ]
+    return RawMatch(feeds.frames_table(info, table, [*members, BALL], parts), dropped=dropped)
+
+
+def _metres(table: pa.Table, axes: str) -> list[np.ndarray]:
+    return [table[axis].to_numpy() / np.float32(100) for axis in axes]
 
 
 READER = Reader("tracab", recognise, read_info, read, needs={"metadata": "its metadata (XML or JSON)"})
