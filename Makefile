@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test lint test-slow test-cluster test-wheel bench
+.PHONY: demo test lint test-slow test-real test-cluster test-wheel bench
 
 demo: .venv/.synced
 	$(BIN)/ghost demo
@@ -13,6 +13,9 @@ test: .venv/.synced
 
 test-slow: .venv/.synced
 	$(BIN)/pytest -n 2 -m slow
+
+test-real: .venv/.synced
+	$(BIN)/pytest -n 2 -m real_data
 
 lint: .venv/.synced
 	$(BIN)/ruff check .

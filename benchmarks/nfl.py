@@ -19,7 +19,7 @@ from ghost_platform.nfl.valuation import value_catches
 from ghost_platform.simulation.nfl.season import TRUTH_FILE, write_season
 from ghost_platform.simulation.nfl.settings import NflSeasonSettings
 from ghost_platform.storage.warehouse import Warehouse
-from ghost_platform.training.study import Study
+from ghost_platform.training.fit_set import FitSet
 
 
 def run(folder: Path, root: Path) -> None:
@@ -30,11 +30,11 @@ def run(folder: Path, root: Path) -> None:
 
 def valuation_seconds(warehouse: Warehouse) -> float:
     """Of every week again, with its fold's forests already loaded."""
-    study, seconds = Study.latest(warehouse, FORESTS), 0.0
-    for week in study.facts.weeks:
-        models = [study.fold_model(f"{name}-{int(week[-2:])}") for name in ("nfl-yac", "nfl-ghost")]
+    fit_set, seconds = FitSet.latest(warehouse, FORESTS), 0.0
+    for week in fit_set.facts.weeks:
+        models = [fit_set.fold_model(f"{name}-{int(week[-2:])}") for name in ("nfl-yac", "nfl-ghost")]
         start = time.perf_counter()
-        value_catches(study.rows([week]), *models, NflSettings())
+        value_catches(fit_set.rows([week]), *models, NflSettings())
         seconds += time.perf_counter() - start
     return seconds
 

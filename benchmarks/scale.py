@@ -40,6 +40,10 @@ def fit_forest(n_rows: int) -> None:
     RFCDE(100, random_state=0).fit(X[:, 2:], X[:, :2] + X[:, 2:4])
 
 
+ASKED = [("points", count) for count in (1, 1000, 10_000)]
+ASKED += [(work, count) for work in ("densities", "packed densities") for count in (100, 1000)]
+
+
 def served(warehouse: Path, rows: pd.DataFrame) -> Iterator[list]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -54,15 +58,20 @@ def served(warehouse: Path, rows: pd.DataFrame) -> Iterator[list]:
     session.mount("http://", HTTPAdapter(max_retries=Retry(60, backoff_factor=1, backoff_max=1)))
     try:
         session.get(f"http://127.0.0.1:{port}/ping")
-        for count, density in ((1, False), (1000, False), (10_000, False), (100, True), (1000, True)):
+        for work, count in ASKED:
             table = rows.head(count).to_json(orient="split", index=False)
-            body = json.dumps({"dataframe_split": json.loads(table), "params": {"density": density}})
+            body = json.dumps(
+                {
+                    "dataframe_split": json.loads(table),
+                    "params": {"density": "densities" in work, "packed": "packed" in work},
+                }
+            )
 
             def ask(body: str = body) -> None:
                 headers = {"Content-Type": "application/json"}
                 session.post(f"http://127.0.0.1:{port}/invocations", body, headers=headers).raise_for_status()
 
-            yield [f"served {'densities' if density else 'points'}", f"{count:,} rows", seconds(ask, 2), ""]
+            yield [f"served {work}", f"{count:,} rows", seconds(ask, 2), ""]
     finally:
         server.terminate()
         server.wait()

@@ -56,7 +56,7 @@ def main(matches: int = 81, minutes: int = 92) -> None:
         rows.append(
             ["whole pipeline", len(folders), whole, whole / len(folders), max(rows[1][4], rows[2][4]), ""]
         )
-        features = sum(stamp.rows for stamp in Warehouse(warehouse).stamps(FEATURES).values())
+        features = sum(header.rows for header in Warehouse(warehouse).headers(FEATURES).values())
 
     print(f"\nSimulated: {weeks} weeks, {minutes} minutes a match, {FRAME_RATE_HZ} Hz, {features:,} rows.\n")
     print_table(["stage", "matches", "seconds", "seconds a match", "peak GB", "warehouse GB"], rows)

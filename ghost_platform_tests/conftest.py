@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 from importlib.util import find_spec
@@ -10,11 +11,26 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "shared_data" in item.fixturenames:
+            item.add_marker("real_data")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Where everything is meant to be installed, a skip is a test that silently did not run."""
+    report = yield
+    if report.skipped and os.environ.get("GHOST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", report.longrepr[2]
+    return report
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     folder = Path(__file__).parents[2] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the real matches are not in ../shared/data")
+    assert folder.is_dir(), "the real matches are not in ../shared/data"
     return folder
 
 

@@ -52,7 +52,7 @@ def keeper_features(match: Any, sample_hz: float | None = None, grid: Grid | Non
 
 def compute_ghost_gk(
     frames: Any,
-    model: KeeperModel | str | Path = "default",
+    model: KeeperModel | str | Path = "bundled",
     *,
     pitch_length: float = PITCH_LENGTH_M,
     pitch_width: float = PITCH_WIDTH_M,
@@ -84,7 +84,7 @@ def compute_ghost_gk(
 def add_ghost_gk(
     actions: pd.DataFrame,
     frames: Any,
-    model: KeeperModel | str | Path = "default",
+    model: KeeperModel | str | Path = "bundled",
     *,
     pitch_length: float = PITCH_LENGTH_M,
     pitch_width: float = PITCH_WIDTH_M,

@@ -13,8 +13,9 @@ from ghost_platform.goalkeeper.shots.model import GoalModel
 from ghost_platform.storage.artifact import stored_folder
 
 Model = TypeVar("Model", bound=KeeperModel | GoalModel)
-# Names for the registry's champions. "default" alone is the bundled model.
+BUNDLED_NAMES = ("bundled", "default")
 CHAMPIONS = {
+    "champion": "models:/ghost-gk-full@champion",
     "full": "models:/ghost-gk-full@champion",
     "ghost-gk-full": "models:/ghost-gk-full@champion",
     "ghost-gk-default": "models:/ghost-gk-default@champion",
@@ -25,15 +26,15 @@ class GhostGkModel(KeeperModel):
     """Where a league-average keeper would stand. Rows come from `keeper_features`; nulls mean unknown."""
 
     @classmethod
-    def from_variant(cls, variant: str = "default", warehouse: str | Path | None = None) -> Self:
-        """The bundled `"default"`, the registry's champion of `"full"`, or any `models:/…` address.
+    def from_variant(cls, variant: str = "bundled", warehouse: str | Path | None = None) -> Self:
+        """The `"bundled"` model, your own `"champion"`, or any `models:/…` address.
 
         The registry is that of `MLFLOW_TRACKING_URI`, `warehouse`, `GHOST_WAREHOUSE` or `./warehouse`.
         """
-        if variant == "default":
+        if variant in BUNDLED_NAMES:
             return _named(cls.load(BUNDLED), "bundled")
         if not _is_registered(variant):
-            raise InputError(f'Unknown variant {variant!r}: use "default", "full" or a models:/ address.')
+            raise InputError(f'Unknown variant {variant!r}: use "bundled", "champion" or a models:/ address.')
         return _from_registry(cls, CHAMPIONS.get(variant, variant), warehouse)
 
     def adapt(self, rows: pd.DataFrame, quiet: bool = False) -> Self:
@@ -50,13 +51,15 @@ def resolve_model(model: KeeperModel | str | Path, warehouse: str | Path | None 
     """A model as it is, or the one that a variant's name, an address or a folder stands for."""
     if isinstance(model, KeeperModel):
         return model
-    if model == "default":
+    if model in BUNDLED_NAMES:
         return _bundled()
     if _is_folder(model):
         return GhostGkModel.load(Path(model).expanduser())
     if isinstance(model, str) and _is_registered(model):
         return GhostGkModel.from_variant(model, warehouse)
-    raise ArtifactError(f'No model at {model}: give "default", "full", a models:/ address or a model folder.')
+    raise ArtifactError(
+        f'No model at {model}: give "bundled", "champion", a models:/ address or a model folder.'
+    )
 
 
 def resolve_goal_model(
@@ -108,4 +111,4 @@ def _is_registered(name: str) -> bool:
 
 @cache
 def _bundled() -> GhostGkModel:
-    return GhostGkModel.from_variant("default")
+    return GhostGkModel.from_variant("bundled")

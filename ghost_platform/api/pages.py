@@ -28,7 +28,7 @@ _PAGES, _CLIPS = (".html", ".htm"), ".xml"
 def match_report(
     match: Match | str | Path,
     out: str | Path,
-    model: KeeperModel | str | Path = "default",
+    model: KeeperModel | str | Path = "bundled",
     *,
     threat: Threat | None = None,
     goal_model: GoalModel | str | Path | None = None,

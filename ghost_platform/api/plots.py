@@ -28,7 +28,7 @@ def plot_ghost(
     *,
     team_id: str | int | None = None,
     period_id: int | None = None,
-    model: KeeperModel | str | Path = "default",
+    model: KeeperModel | str | Path = "bundled",
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw the players, the ball, one keeper and his ghost's 50% and 90% regions.
@@ -61,7 +61,7 @@ def plot_shot(
     match: Match | str | Path,
     shot: int | pd.Series,
     *,
-    model: KeeperModel | str | Path = "default",
+    model: KeeperModel | str | Path = "bundled",
     goal_model: GoalModel | str | Path | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":

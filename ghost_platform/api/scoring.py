@@ -25,7 +25,7 @@ from ghost_platform.tracking.match import Match
 
 def score_match(
     match: Match | str | Path,
-    model: KeeperModel | str | Path = "default",
+    model: KeeperModel | str | Path = "bundled",
     *,
     smooth_seconds: float = 0,
     threat: Threat | None = None,
@@ -58,14 +58,14 @@ def shot_features(match: Match | str | Path) -> pd.DataFrame:
 
 def score_shots(
     match: Match | str | Path,
-    model: KeeperModel | str | Path = "default",
+    model: KeeperModel | str | Path = "bundled",
     *,
     goal_model: GoalModel | str | Path | None = None,
     warehouse: Path | None = None,
 ) -> pd.DataFrame:
     """One row per shot, as in `keeper_shots`. Without a goal model, the columns in goals are null.
 
-    A `model` from the registry, such as "full", brings that registry's goal model.
+    A `model` from the registry, such as "champion", brings that registry's goal model.
     """
     goal = resolve_goal_model(goal_model, model, warehouse)
     model, match = resolve_model(model, warehouse), load_match(match)

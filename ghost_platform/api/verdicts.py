@@ -32,7 +32,7 @@ def summarise(
     grades: pd.DataFrame,
     by: str | Sequence[str] = "player_id",
     *,
-    model: KeeperModel | str | Path = "default",
+    model: KeeperModel | str | Path = "bundled",
     warehouse: Path | None = None,
 ) -> pd.DataFrame:
     """Each keeper's mean offsets in each situation, and the habit behind them with its 90% interval.

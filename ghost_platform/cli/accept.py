@@ -20,7 +20,8 @@ def accept(weeks: tuple[str, ...], warehouse: Path) -> None:
     held = held_weeks(store)
     if not wanted:
         click.echo(
-            "\n".join(f"{week}: {stamp.notes.message}" for week, stamp in held.items()) or "No week is held."
+            "\n".join(f"{week}: {header.notes.message}" for week, header in held.items())
+            or "No week is held."
         )
         return
     if unknown := set(wanted) - set(held):

@@ -28,5 +28,5 @@ def adapt(
     """Tune a model to the feed of MATCHES, one or more, and show held-out scores before and after."""
     from ghost_platform.api.adapting import write_adapted
 
-    click.echo(write_adapted(matches, out, model or "default", overwrite, competition, season, warehouse))
+    click.echo(write_adapted(matches, out, model or "bundled", overwrite, competition, season, warehouse))
     click.echo(f"Wrote {out}. Use it with --model {out}")

@@ -18,8 +18,12 @@ _LISTED = {"log_loss": "{:.3f}", "cover_90": "{:.1%}"}
 
 
 def _full_name(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
-    if name and (name.isdigit() or name in ("champion", "challenger", "latest")):
-        raise click.BadParameter(f"{name} is a version. Put the model's name before it: `default {name}`.")
+    if name == "bundled":
+        raise click.BadParameter("The bundled model is in no registry. Yours is `champion`.")
+    if name == "champion":
+        return "ghost-gk-full"
+    if name and (name.isdigit() or name in ("challenger", "latest")):
+        raise click.BadParameter(f"{name} is a version. Put the model's name before it: `full {name}`.")
     return f"ghost-gk-{name}" if name in ("default", "full", "goal") else name
 
 
@@ -27,8 +31,8 @@ def _full_name(context: click.Context, parameter: click.Parameter, name: str | N
 def models() -> None:
     """List, compare, promote, roll back and export registered models.
 
-    NAME is a registered model, or `default` or `full` for the goalkeeper's. A version is a number,
-    `champion`, `challenger` or `latest`.
+    NAME is a registered model, or `default`, `full` or `goal` for the goalkeeper's. As a NAME, `champion` is
+    `full`, which `--model champion` serves. A version is a number, `champion`, `challenger` or `latest`.
     """
 
 

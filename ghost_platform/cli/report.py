@@ -71,7 +71,7 @@ def report(
         match_report(
             match_dir,
             out,
-            model or "default",
+            model or "bundled",
             goal_model=goal_model,
             video_offsets=video_offset,
             warehouse=warehouse,

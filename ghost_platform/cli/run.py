@@ -95,8 +95,8 @@ def print_outcome(site: "Site", outcome: "Outcome") -> None:
     from ghost_platform.orchestration.factory.weeks import counts
 
     warehouse = site.warehouse
-    if parts := list(warehouse.stamps(FEATURES).values()):
-        found, weeks = counts(parts), {stamp.week for stamp in parts}
+    if parts := list(warehouse.headers(FEATURES).values()):
+        found, weeks = counts(parts), {header.week for header in parts}
         usable = found.get("usable_rows", found["dagster/partition_row_count"])
         excluded = [
             f"{name.partition('/')[2]} {n:,}" for name, n in found.items() if name.startswith("excluded")

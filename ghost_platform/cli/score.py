@@ -8,8 +8,8 @@ from ghost_platform.cli.options import warehouse_option
 
 model_option = click.option(
     "--model",
-    help='"full" for your own champion, a registered name, a models:/ address or a model folder.  '
-    '[default: "default", the bundled model]',
+    help='"champion" for your own, a registered name, a models:/ address or a model folder.  '
+    "[default: bundled]",
 )
 
 
@@ -21,8 +21,10 @@ goal_model_option = click.option(
 
 def name_default_model(model: str | None) -> None:
     """After `ghost run` one might expect one's own model, so say that it was not."""
-    if model in (None, "default"):
-        click.echo("Model: the bundled one. For the champion that `ghost run` trained, add --model full.")
+    from ghost_platform.api.model import BUNDLED_NAMES
+
+    if model in (None, *BUNDLED_NAMES):
+        click.echo("Model: the bundled one. For the one that `ghost run` trained, add --model champion.")
 
 
 @click.command()
@@ -56,7 +58,7 @@ def score(
     match, scores, ghost, goal = write_scores(
         match_dir,
         out,
-        model or "default",
+        model or "bundled",
         goal_model=goal_model,
         shots=shots,
         smooth_seconds=smooth,
@@ -66,7 +68,7 @@ def score(
     for status, rows in scores["status"].value_counts().items():
         click.echo(f"{rows:>10,}  {status}")
     name_default_model(model)
-    if model not in (None, "default"):
+    if ghost.source != "bundled":
         click.echo(f"Model: {ghost.source}")
     if goal or shots:
         click.echo(f"Goal model: {goal.source}" if goal else "Metres only: for goals, give --goal-model.")

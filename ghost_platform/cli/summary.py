@@ -19,7 +19,7 @@ def print_models(site: "Site", outcome: "Outcome") -> None:
     from ghost_platform.orchestration.factory.pipeline import GONE
     from ghost_platform.orchestration.factory.training import publications
     from ghost_platform.training.card import figures
-    from ghost_platform.training.study import Study
+    from ghost_platform.training.fit_set import FitSet
 
     if gone := outcome.folder.get(GONE):
         click.echo(f"  Kept, though their files are gone: {textwrap.shorten(gone, 200, placeholder=' ...')}")
@@ -29,12 +29,12 @@ def print_models(site: "Site", outcome: "Outcome") -> None:
     if outcome.is_unchanged:
         click.echo("  Nothing has changed.")
     for recipe in site.pipeline.models:
-        study = Study.published(site.warehouse, recipe)
+        fit_set = FitSet.published(site.warehouse, recipe)
         for variant, made in publications(site, recipe).items():
-            if study and made:
+            if fit_set and made:
                 click.echo(f"  {made.name}, version {made.version}. {made.decision.summary}")
-                if study.fit_label(variant) == variant:
-                    scores = figures(recipe.scoring, recipe.scoring.headline(study.scores(variant)))
+                if fit_set.fit_label(variant) == variant:
+                    scores = figures(recipe.scoring, recipe.scoring.headline(fit_set.scores(variant)))
                     click.echo("".join(f"    {name:<24}{text}\n" for name, text in scores.items()), nl=False)
 
 

@@ -111,7 +111,7 @@ class KeeperModel:
     @property
     def parts(self) -> tuple[PointModel, ScatterModel]:
         if self._fitted is None:
-            raise GhostError('The model is not fitted: call `fit`, `load` or `from_variant("default")`.')
+            raise GhostError('The model is not fitted: call `fit`, `load` or `from_variant("bundled")`.')
         return self._fitted
 
     @parts.setter

@@ -8,7 +8,7 @@ from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.rows.features import feature_table
 from ghost_platform.goalkeeper.rows.samples import WITHOUT_GHOST, frames_without_ghost
 from ghost_platform.goalkeeper.rows.timeline import Timeline
-from ghost_platform.tracking.clock import one_clock
+from ghost_platform.tracking.clock import event_times
 
 GHOST_COLUMNS = (
     *("ghost_gk_x", "ghost_gk_y", "ghost_gk_density_spread"),
@@ -95,7 +95,7 @@ def strike_frames(
         return frames
     shots = events[events["frame_id"].notna()]
     stamps, team = (
-        one_clock(shots["period_id"], shots["time_seconds"]),
+        event_times(shots),
         timeline.teams.get_indexer(shots["team_id"]),
     )
     known = pd.MultiIndex.from_arrays([timeline.period, timeline.frame_id])

@@ -24,8 +24,9 @@ from ghost_platform.goalkeeper.validation.baselines import Baselines
 from ghost_platform.goalkeeper.validation.card import model_card, model_name
 from ghost_platform.goalkeeper.validation.scoring import SCORING, score_model, score_rows
 from ghost_platform.storage.warehouse import Warehouse
-from ghost_platform.training.recipe import Recipe, Serving
-from ghost_platform.training.study import Study
+from ghost_platform.training.fit_set import FitSet
+from ghost_platform.training.recipe import Recipe
+from ghost_platform.training.serving import DENSITY_PARAMS, GRID_OUTPUT, PACKED_OUTPUT, Serving
 
 NEW_FEED = "new_feed"
 FEWEST_LATEST_ROWS = 1000
@@ -89,15 +90,17 @@ class KeeperRecipe(Recipe):
         }
 
     def serving(self, model: KeeperModel) -> Serving:
-        outputs = dict.fromkeys(serving.COLUMNS, 0) | {"probabilities": 2}
-        return Serving(f"{serving.__name__}:load", model.features, outputs, {"density": False, "feed": ""})
+        outputs = {**dict.fromkeys(serving.COLUMNS, 0), GRID_OUTPUT: 2, PACKED_OUTPUT: None}
+        return Serving(f"{serving.__name__}:load", model.features, outputs, {**DENSITY_PARAMS, "feed": ""})
 
     def annotate(self, model: KeeperModel, warehouse: Warehouse) -> None:
-        keys = tuple(stamp.key for table in self.annotated_from for stamp in warehouse.stamps(table).values())
+        keys = tuple(
+            header.key for table in self.annotated_from for header in warehouse.headers(table).values()
+        )
         model.metadata[COMPONENTS_KEY] = _components(warehouse.root, keys)
-        study = Study.published(warehouse, self)
-        if study and NEW_FEED in study.facts.folds:
-            scores = study.scores(NEW_FEED)
+        fit_set = FitSet.published(warehouse, self)
+        if fit_set and NEW_FEED in fit_set.facts.folds:
+            scores = fit_set.scores(NEW_FEED)
             means = merge_groups(scores[scores["method"] == SCORING.own], ["feed"], list(SCORING.shown))
             model.metadata["new_feed_scores"] = means.to_dict("index")
 

@@ -10,6 +10,7 @@ import pandas as pd
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.tracking.geometry import GOAL_Y_M
+from ghost_platform.training.serving import grid_column
 
 COLUMNS = ["ghost_gk_x", "ghost_gk_y", "ghost_gk_density_spread"]
 # A density is about 90 kB of JSON.
@@ -22,7 +23,9 @@ def load(folder: Path) -> Callable[..., pd.DataFrame]:
     return partial(answer, KeeperModel.load(folder))
 
 
-def answer(model: KeeperModel, rows: pd.DataFrame, density: bool = False, feed: str = "") -> pd.DataFrame:
+def answer(
+    model: KeeperModel, rows: pd.DataFrame, density: bool = False, feed: str = "", packed: bool = False
+) -> pd.DataFrame:
     """Point and spread for each row of features, and with `density` its grid. A null means unknown.
 
     `feed` names the rows' tracking system, for a model that has learned several or another.
@@ -35,9 +38,9 @@ def answer(model: KeeperModel, rows: pd.DataFrame, density: bool = False, feed: 
     for batch, densities in model.iter_densities(rows.assign(feed=feed) if feed else rows):
         numbers[batch] = np.column_stack([densities.points, densities.spread])
         if density:
-            grids += densities.probabilities.tolist()
+            grids += list(densities.probabilities)
     answers = pd.DataFrame(numbers, columns=COLUMNS)
-    return answers.assign(probabilities=grids) if density else answers
+    return answers.assign(**grid_column(grids, packed)) if density else answers
 
 
 def check_rows(rows: pd.DataFrame, *placed: str) -> None:

@@ -11,7 +11,8 @@ from ghost_platform.nfl.models import KINDS, CatchModel, GhostModel, YacModel, l
 from ghost_platform.nfl.settings import NflSettings
 from ghost_platform.nfl.tables import CATCHES, SCORING
 from ghost_platform.nfl.validation import row_scores, season_folds
-from ghost_platform.training.recipe import Recipe, Serving
+from ghost_platform.training.recipe import Recipe
+from ghost_platform.training.serving import DENSITY_PARAMS, Serving
 
 _LIMITS = """
 ## Limits
@@ -55,7 +56,7 @@ class NflRecipe(Recipe):
 
     def serving(self, model: CatchModel) -> Serving:
         return Serving(
-            f"{serving.__name__}:load", model.features, serving.OUTPUTS[model.name], {"density": False}
+            f"{serving.__name__}:load", model.features, serving.OUTPUTS[model.name], DENSITY_PARAMS
         )
 
     def card(self, model: CatchModel, *arguments: Any, **keywords: Any) -> str:

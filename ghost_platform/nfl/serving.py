@@ -9,11 +9,12 @@ import pandas as pd
 
 from ghost_platform.errors import InputError
 from ghost_platform.nfl.models import GhostModel, YacModel, load_model
+from ghost_platform.training.serving import GRID_OUTPUT, PACKED_OUTPUT, grid_column
 
 # Each model's answer: its columns, with their numbers of dimensions.
 OUTPUTS = {
-    YacModel.name: {"expected_yac": 0, "probabilities": 1},
-    GhostModel.name: {"ghost_x_adj": 0, "ghost_y_adj": 0, "probabilities": 2},
+    YacModel.name: {"expected_yac": 0, GRID_OUTPUT: 1, PACKED_OUTPUT: None},
+    GhostModel.name: {"ghost_x_adj": 0, "ghost_y_adj": 0, GRID_OUTPUT: 2, PACKED_OUTPUT: None},
 }
 # A ghost's density is about 150 kB of JSON.
 MAX_DENSITY_ROWS = 1_000
@@ -24,7 +25,9 @@ def load(folder: Path) -> Callable[..., pd.DataFrame]:
     return partial(answer, load_model(folder))
 
 
-def answer(model: YacModel | GhostModel, rows: pd.DataFrame, density: bool = False) -> pd.DataFrame:
+def answer(
+    model: YacModel | GhostModel, rows: pd.DataFrame, density: bool = False, packed: bool = False
+) -> pd.DataFrame:
     """The mean for each row of features, and with `density` its grid. A null means unknown."""
     wrong = rows[model.features].abs() > _LARGEST_VALUE
     wrong["rec_x_adj"] = ~rows["rec_x_adj"].between(0, 120)
@@ -46,4 +49,4 @@ def answer(model: YacModel | GhostModel, rows: pd.DataFrame, density: bool = Fal
             [cells.probability for cells in whole_field], (-1, len(model.grid["x"]), len(model.grid["y"]))
         )
         answers = pd.DataFrame(model.predict(rows), columns=["ghost_x_adj", "ghost_y_adj"])
-    return answers.assign(probabilities=grids.tolist()) if density else answers
+    return answers.assign(**grid_column(grids, packed)) if density else answers

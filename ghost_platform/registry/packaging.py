@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ghost_platform.training.recipe import Serving
+from ghost_platform.training.serving import Serving
 
 if TYPE_CHECKING:
     from mlflow.models import ModelSignature
@@ -53,13 +53,15 @@ def _signature(serving: Serving) -> "ModelSignature":
     from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
     from mlflow.types.schema import Array
 
-    def numbers(dimensions: int) -> Any:
-        return Array(numbers(dimensions - 1)) if dimensions else DataType.double
+    def kind(dimensions: int | None) -> Any:
+        if dimensions is None:
+            return DataType.string
+        return Array(kind(dimensions - 1)) if dimensions else DataType.double
 
     kinds = {bool: "boolean", int: "long", float: "double", str: "string"}
     params = [ParamSpec(name, kinds[type(default)], default) for name, default in serving.params.items()]
     return ModelSignature(
         inputs=Schema([ColSpec("double", name) for name in serving.inputs]),
-        outputs=Schema([ColSpec(numbers(n), name, required=not n) for name, n in serving.outputs.items()]),
+        outputs=Schema([ColSpec(kind(n), name, required=n == 0) for name, n in serving.outputs.items()]),
         params=ParamSchema(params),
     )

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from ghost_platform.training.recipe import Serving
+from ghost_platform.training.serving import Serving
 
 CHAMPION, CHALLENGER = "champion", "challenger"
 # Given a model's artifact folder and some weeks, its scores there, shaped like `Evidence.scores`.

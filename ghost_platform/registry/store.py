@@ -52,12 +52,12 @@ class _Ledger(BaseModel):
     """What the warehouse knows of its registry. All of it can be lost, and is then read again.
 
     Attributes:
-        stamp: The state of our own database when `published` was read from it.
+        database: The state of our own database when `published` was read from it.
         published: Each model's challenger, which is the last version whose publication ran to its end.
         files: By run, the key of its files as they were written.
     """
 
-    stamp: str = ""
+    database: str = ""
     published: dict[str, _Published] = {}
     files: dict[str, str] = {}
     tags: Copies = {}
@@ -98,7 +98,7 @@ class Registry:
         if not self._connection.exists:
             return _Ledger()
         ledger = self._ledger()
-        return ledger if self.is_own and ledger.stamp == self._stamp() else self._note()
+        return ledger if self.is_own and ledger.database == self._database_state() else self._note()
 
     def published(self, name: str, key: str) -> Publication | None:
         """The version with this key, if `publish` would have nothing to do."""
@@ -198,7 +198,7 @@ class Registry:
     def promote(self, name: str, which: str | int = CHALLENGER) -> Version:
         """Make a version the champion, whatever the gates said."""
         with self._changing(name) as lineage:
-            lineage.crown((version := self._eligible(self.find(name, which))).number, is_by_hand=True)
+            lineage.make_champion((version := self._eligible(self.find(name, which))).number, is_by_hand=True)
         return version
 
     def rollback(self, name: str) -> Version:
@@ -295,7 +295,7 @@ class Registry:
                     lineage.client.set_tag(run.run_id, tag, value)
             lineage.record(version.number, decision)
             if decision.promoted:
-                lineage.crown(version.number)
+                lineage.make_champion(version.number)
 
     def _read_csv(self, version: Version, name: str) -> pd.DataFrame:
         converters = {"week": lambda week: upgrade_week(version.name, week), "block": str}
@@ -331,7 +331,7 @@ class Registry:
         # Without the query, the UI opens on its pages for language models.
         return f"{site}/#/experiments/{page}?workflowType=machine_learning"
 
-    def _stamp(self) -> str:
+    def _database_state(self) -> str:
         status = self._connection.database.stat()
         return f"{self.folder}:{self._manifest.league}:{status.st_size}:{status.st_mtime_ns}"
 
@@ -362,7 +362,7 @@ class Registry:
                             folder=model.parent if model else None,
                             decision=version.decision,
                         )
-            ledger.stamp = self._stamp() if self.is_own else ""
+            ledger.database = self._database_state() if self.is_own else ""
             self._keep(ledger)
         return ledger
 

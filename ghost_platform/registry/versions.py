@@ -50,7 +50,7 @@ class Lineage:
         """Oldest first."""
         return [self._parse(number) for number in self._tags]
 
-    def crown(self, number: int, is_by_hand: bool = False) -> None:
+    def make_champion(self, number: int, is_by_hand: bool = False) -> None:
         if self.champions[-1:] != [number]:
             self._succeed(number, is_by_hand)
 

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ghost_platform.evaluation.scores import REGION_PERCENTS
+from ghost_platform.training.fit_set import week_order
 from ghost_platform.training.scoring import Scoring
-from ghost_platform.training.study import week_order
 
 # Okabe and Ito's colours. The last three are all greyish without red-green vision, so the markers differ too.
 _STYLES: list[dict] = [

@@ -12,7 +12,7 @@ import duckdb
 import pyarrow.parquet as pq
 
 from ghost_platform.storage.keys import digest
-from ghost_platform.storage.tables import DICTIONARY_ENTRY, Notes, read_stamp
+from ghost_platform.storage.tables import DICTIONARY_ENTRY, Notes, read_header
 from ghost_platform.storage.warehouse import Warehouse
 
 CATALOG = "ghost.duckdb"
@@ -55,7 +55,7 @@ def _definitions(warehouse: Warehouse) -> list[str]:
     statements = []
     for folder in sorted(warehouse.tables.glob("*/")):
         # A view over no files is an error.
-        if not (part := next((p for p in sorted(folder.glob("*.parquet")) if read_stamp(p, Notes)), None)):
+        if not (part := next((p for p in sorted(folder.glob("*.parquet")) if read_header(p, Notes)), None)):
             continue
         schema = pq.read_schema(part)
         dictionary = json.loads(schema.metadata[DICTIONARY_ENTRY])

@@ -1,4 +1,4 @@
-"""Tables as one Parquet file per part. Each file carries its own stamp, so data and key change together."""
+"""Tables as one Parquet file per part. Each file carries its own header, so data and key change together."""
 
 import json
 import os
@@ -21,7 +21,7 @@ from pydantic import BaseModel
 
 from ghost_platform.errors import GhostError
 
-STAMP_ENTRY = b"ghost.stamp"
+HEADER_ENTRY = b"ghost.stamp"
 DICTIONARY_ENTRY = b"ghost.dictionary"
 _FEW_ROWS = 5000
 # pandera changes its schemas and its global settings while it validates.
@@ -54,7 +54,7 @@ N = TypeVar("N", bound=Notes)
 
 @dataclass(frozen=True, eq=False)
 class Table(Generic[N]):
-    """A table's name, its one schema, what one row is, and the type of its stamps' notes."""
+    """A table's name, its one schema, what one row is, and the type of its headers' notes."""
 
     name: str
     schema: pandera.DataFrameSchema | type[pandera.DataFrameModel]
@@ -136,7 +136,7 @@ _numpy_name = cache(str)
 
 
 @dataclass(frozen=True)
-class Stamp(Generic[N]):
+class Header(Generic[N]):
     """What a part was made from (`key`), its size, and its notes."""
 
     part: str
@@ -150,8 +150,8 @@ class Stamp(Generic[N]):
         return getattr(self.notes, "week", "") or self.part
 
 
-def write_part(path: Path, table: Table, pieces: Iterable[pa.Table], stamp: Callable[[], Stamp]) -> None:
-    """Write the pieces, which are at least one. The stamp is asked for after the last."""
+def write_part(path: Path, table: Table, pieces: Iterable[pa.Table], header: Callable[[], Header]) -> None:
+    """Write the pieces, which are at least one. The header is asked for after the last."""
     pieces = iter(pieces)
     schema = (first := next(pieces)).schema
     # Trying a dictionary on measurements, which hardly repeat, is most of the time of a default write.
@@ -164,34 +164,36 @@ def write_part(path: Path, table: Table, pieces: Iterable[pa.Table], stamp: Call
         writer.write_table(first)
         for piece in pieces:
             writer.write_table(piece.select(schema.names).cast(schema))
-        written_ns, own = time.time_ns() // 1000 * 1000, stamp()
+        written_ns, own = time.time_ns() // 1000 * 1000, header()
         entry = vars(own) | {"notes": own.notes.model_dump(mode="json"), "written_ns": written_ns}
-        writer.add_key_value_metadata({STAMP_ENTRY: json.dumps(entry)})
+        writer.add_key_value_metadata({HEADER_ENTRY: json.dumps(entry)})
     os.utime(path, ns=(written_ns, written_ns))
 
 
 @contextmanager
 def opened(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:
-    """A part's file, whose rows and stamp stay together even if it is replaced meanwhile."""
+    """A part's file, whose rows and header stay together even if it is replaced meanwhile."""
     try:
         with pq.ParquetFile(path, page_checksum_verification=True, **options) as file:
             yield file
     except (OSError, pa.ArrowException) as error:
         with suppress(OSError):
-            os.utime(path)  # So that `read_stamp` stops trusting it.
+            os.utime(path)  # So that `read_header` stops trusting it.
         raise GhostError(f"{path} cannot be read: {error}. Run again, to rebuild it.") from error
 
 
-def read_part(path: Path, notes: type[N], columns: list[str] | None = None) -> tuple[Stamp[N], pa.Table]:
+def read_part(path: Path, notes: type[N], columns: list[str] | None = None) -> tuple[Header[N], pa.Table]:
     with opened(path) as file:
-        return _stamp(_entry(file), notes), file.read(columns, use_threads=file.metadata.num_rows > _FEW_ROWS)
+        return _header(_entry(file), notes), file.read(
+            columns, use_threads=file.metadata.num_rows > _FEW_ROWS
+        )
 
 
-def read_stamp(path: Path, notes: type[N]) -> Stamp[N] | None:
+def read_header(path: Path, notes: type[N]) -> Header[N] | None:
     """None where the part is missing, is damaged, or is some other Parquet file."""
     try:
         state = path.stat()
-        return _checked_stamp(path, notes, state.st_mtime_ns, (state.st_ino, state.st_ctime_ns))
+        return _checked_header(path, notes, state.st_mtime_ns, (state.st_ino, state.st_ctime_ns))
     except (OSError, ValueError, KeyError, pa.ArrowException) as error:
         # pyarrow reports damage as an OSError with no number. One that has a number says nothing of the file.
         if isinstance(error, OSError) and error.errno and not isinstance(error, FileNotFoundError):
@@ -200,8 +202,8 @@ def read_stamp(path: Path, notes: type[N]) -> Stamp[N] | None:
 
 
 @lru_cache(maxsize=100_000)
-def _checked_stamp(path: Path, notes: type[N], modified_ns: int, version: tuple[int, int]) -> Stamp[N]:
-    # Every week of a run looks over every part's stamp; `version` tells a replaced file from the cached one.
+def _checked_header(path: Path, notes: type[N], modified_ns: int, version: tuple[int, int]) -> Header[N]:
+    # Every week of a run looks over every part's header; `version` tells a replaced file from the cached one.
     with pq.ParquetFile(path, page_checksum_verification=True) as file:
         entry = _entry(file)
         # A file that still has the time that we gave it has not been written to, and need not be read.
@@ -211,12 +213,12 @@ def _checked_stamp(path: Path, notes: type[N], modified_ns: int, version: tuple[
             if written_ns:
                 with suppress(OSError):
                     os.utime(path, ns=(written_ns, written_ns))
-    return _stamp(entry, notes)
+    return _header(entry, notes)
 
 
 def _entry(file: pq.ParquetFile) -> dict[str, Any]:
-    return json.loads((file.metadata.metadata or {})[STAMP_ENTRY])
+    return json.loads((file.metadata.metadata or {})[HEADER_ENTRY])
 
 
-def _stamp(entry: dict[str, Any], notes: type[N]) -> Stamp[N]:
-    return Stamp(entry["part"], entry["key"], entry["rows"], notes.model_validate(entry["notes"]))
+def _header(entry: dict[str, Any], notes: type[N]) -> Header[N]:
+    return Header(entry["part"], entry["key"], entry["rows"], notes.model_validate(entry["notes"]))

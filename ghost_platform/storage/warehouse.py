@@ -22,7 +22,7 @@ from pydantic import BaseModel, ValidationError
 from ghost_platform.errors import InputError
 from ghost_platform.storage import files
 from ghost_platform.storage.keys import digest
-from ghost_platform.storage.tables import N, Notes, Stamp, Table, read_part, read_stamp, write_part
+from ghost_platform.storage.tables import Header, N, Notes, Table, read_header, read_part, write_part
 
 FORMAT_VERSION = 2
 MANIFEST = "warehouse.json"
@@ -126,35 +126,35 @@ class Warehouse:
         with ExitStack() as stack:
             for table, rows, notes in reversed(drafts):
                 draft = stack.enter_context(self.staged(self.path(table, part)))
-                write_part(draft, table, [table.checked(rows)], partial(Stamp, part, key, len(rows), notes))
+                write_part(draft, table, [table.checked(rows)], partial(Header, part, key, len(rows), notes))
 
     def remove(self, table: Table, part: str) -> None:
         self.path(table, part).unlink(missing_ok=True)
 
     def keep_only(self, table: Table, parts: Iterable[str]) -> None:
-        for part in set(self.stamps(table)) - set(parts):
+        for part in set(self.headers(table)) - set(parts):
             self.remove(table, part)
 
     def path(self, table: Table, part: str) -> Path:
         return self.tables / table.name / f"{file_name(part)}.parquet"
 
-    def stamp(self, table: Table[N], part: str = WHOLE) -> Stamp[N] | None:
-        return read_stamp(self.path(table, part), table.notes)
+    def header(self, table: Table[N], part: str = WHOLE) -> Header[N] | None:
+        return read_header(self.path(table, part), table.notes)
 
-    def stamps(self, table: Table[N]) -> dict[str, Stamp[N]]:
-        """The stamp of every published part, in order of part."""
-        found = (_own_stamp(path, table.notes) for path in (self.tables / table.name).glob("*.parquet"))
-        return {stamp.part: stamp for stamp in sorted(filter(None, found), key=lambda stamp: stamp.part)}
+    def headers(self, table: Table[N]) -> dict[str, Header[N]]:
+        """The header of every published part, in order of part."""
+        found = (_own_header(path, table.notes) for path in (self.tables / table.name).glob("*.parquet"))
+        return {header.part: header for header in sorted(filter(None, found), key=lambda header: header.part)}
 
     def is_current(self, table: Table, part: str, key: str) -> bool:
-        stamp = self.stamp(table, part)
-        return stamp is not None and stamp.key == key
+        header = self.header(table, part)
+        return header is not None and header.key == key
 
     def read(
         self, table: Table, parts: Iterable[str] | None = None, columns: list[str] | None = None
     ) -> pd.DataFrame:
         """The rows of some parts, or of all. With no parts, an empty table."""
-        parts = self.stamps(table) if parts is None else parts
+        parts = self.headers(table) if parts is None else parts
         pieces = [read_part(self.path(table, part), Notes, columns)[1] for part in parts]
         if not pieces:
             return pd.DataFrame(columns=columns or list(table.columns))
@@ -162,7 +162,7 @@ class Warehouse:
 
     def read_each(self, table: Table) -> Iterator[pd.DataFrame]:
         """The rows of one part after another, for a table that need not fit in memory."""
-        return (self.read(table, [part]) for part in self.stamps(table))
+        return (self.read(table, [part]) for part in self.headers(table))
 
     def prepare(self) -> list[str]:
         """Make ready for a run: take this release's format, and clear `tables` of damaged and stray files.
@@ -180,7 +180,7 @@ class Warehouse:
                 f"{path} is damaged, or is not one of the table's own files. "
                 f"It is now {path.replace(self.aside(path))}."
                 for path in sorted(self.tables.glob("*/*.parquet"))
-                if not _own_stamp(path, Notes) and path.exists()
+                if not _own_header(path, Notes) and path.exists()
             ]
 
     def aside(self, path: Path) -> Path:
@@ -254,10 +254,10 @@ class Warehouse:
             draft.write_text(manifest.model_dump_json(indent=2, exclude_defaults=True), encoding="utf-8")
 
 
-def _own_stamp(path: Path, notes: type[N]) -> Stamp[N] | None:
+def _own_header(path: Path, notes: type[N]) -> Header[N] | None:
     """None for a copy of a part under another name, too."""
-    stamp = read_stamp(path, notes)
-    return stamp if stamp and path.stem == file_name(stamp.part) else None
+    header = read_header(path, notes)
+    return header if header and path.stem == file_name(header.part) else None
 
 
 def _key_file(target: Path) -> Path:

@@ -8,7 +8,7 @@ import pandas as pd
 from ghost_platform.errors import InputError
 from ghost_platform.tracking.cleaning import SHOOT_OUT_PERIOD, clean_rows
 from ghost_platform.tracking.clock import match_clock_periods, within_period
-from ghost_platform.tracking.ends import disagreements, ends_table, settle_ends
+from ghost_platform.tracking.ends import disagreements, ends_table, infer_ends
 from ghost_platform.tracking.event_clock import ball_track, check_clock, event_places, on_frames_clock
 from ghost_platform.tracking.events import EventsError, event_columns
 from ghost_platform.tracking.geometry import check_pitch
@@ -95,15 +95,15 @@ def build_match(
 
 
 def _review_tracking(review: Review) -> np.ndarray:
-    """Settle the keepers, the ends and the velocities, on what is left after the checks. Returns `far`."""
+    """Find the keepers, the ends and the velocities, on what is left after the checks. Returns `far`."""
     rows, length, width = review.rows, review.length, review.width
     for check in (drop_placeholders, drop_bench, drop_frozen, doubt_keepers):
         check(review)
-    far, doubts = settle_ends(rows, length)
+    far, doubts = infer_ends(rows, length)
     if inferred := infer_keepers(rows, rows.frame_starts(), far, length, width):
         review.notes.append(f"keepers inferred from their positions: {', '.join(inferred)}")
         review.look_again()
-        far, doubts = settle_ends(rows, length)
+        far, doubts = infer_ends(rows, length)
     review.notes += note_absent_keepers(rows, len(rows.frame_starts()) - 1) + doubts
     unflag_second_keepers(review, far)
     drop_swapped_frames(review, far)

@@ -1,5 +1,7 @@
 """Time within the period: match clocks, the frame rate, and what counts as a gap."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -15,6 +17,10 @@ PERIOD_SPAN_S = 100_000.0
 def one_clock(period: ArrayLike, time: ArrayLike) -> np.ndarray:
     """Seconds on one clock that runs through all periods."""
     return np.asarray(period, np.float64) * PERIOD_SPAN_S + np.asarray(time, np.float64)
+
+
+def event_times(events: Mapping[str, ArrayLike]) -> np.ndarray:
+    return one_clock(events["period_id"], events["time_seconds"])
 
 
 def match_clock_periods(period: np.ndarray, time: np.ndarray, known: tuple[int, ...] = ()) -> tuple[int, ...]:

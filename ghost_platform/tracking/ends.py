@@ -1,4 +1,4 @@
-"""Which goal each team defends, settled per period from the positions of the whole period."""
+"""Which goal each team defends, inferred for each period from the positions of the whole period."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,7 @@ _LEAST_SECONDS = 120.0
 _LEAST_LEAD_M = 1.0
 
 
-def settle_ends(rows: Rows, length: float) -> tuple[np.ndarray, list[str]]:
+def infer_ends(rows: Rows, length: float) -> tuple[np.ndarray, list[str]]:
     """`far[period, team]`, true where the team defends the goal at x = length, and notes on thin evidence."""
     far = np.zeros((MAX_PERIOD + 1, 2), bool)
     notes = []

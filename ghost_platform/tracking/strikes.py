@@ -5,7 +5,7 @@ The defending keeper plays no part in the choice.
 
 import numpy as np
 
-from ghost_platform.tracking.clock import one_clock
+from ghost_platform.tracking.clock import event_times, one_clock
 from ghost_platform.tracking.events import EventColumns
 from ghost_platform.tracking.rows import Rows
 
@@ -28,7 +28,7 @@ def named_frames(events: EventColumns, rows: Rows, starts: np.ndarray) -> np.nda
     """For each event, the place in `starts` of the frame that it names, or else of the one at its time."""
     first, strikes = starts[:-1], np.full(len(events["type"]), -1)
     number, is_peopled = rows.frame[first], np.diff(starts) > 1
-    clock, stamps = one_clock(rows.period[first], rows.time[first]), _stamps(events)
+    clock, stamps = one_clock(rows.period[first], rows.time[first]), event_times(events)
     for shot in np.flatnonzero(events["type"] == "shot"):
         apart = np.where(is_peopled, np.abs(clock - stamps[shot]), np.inf)
         if (named := events["frame_id"][shot]) is not None:
@@ -41,7 +41,7 @@ def find_strikes(
     events: EventColumns, rows: Rows, starts: np.ndarray, far: np.ndarray, length: float, width: float
 ) -> np.ndarray:
     """For each event, the place in `starts` of the frame with players in which its shot is struck, or -1."""
-    clock, stamps = one_clock(rows.period[starts[:-1]], rows.time[starts[:-1]]), _stamps(events)
+    clock, stamps = one_clock(rows.period[starts[:-1]], rows.time[starts[:-1]]), event_times(events)
     period, teams, players = (events[name].tolist() for name in ("period_id", "team_id", "player_id"))
     shots = np.flatnonzero(events["type"] == "shot")
     options = {}
@@ -65,10 +65,6 @@ def find_strikes(
             near = near[starts[near + 1] - starts[near] > 1]
             strikes[shot] = near[np.abs(clock[near] - clock[frame]).argmin()] if len(near) else -1
     return strikes
-
-
-def _stamps(events: EventColumns) -> np.ndarray:
-    return one_clock(events["period_id"], events["time_seconds"])
 
 
 def _candidates(

@@ -9,7 +9,7 @@ import pandera.pandas as pa
 
 from ghost_platform.evaluation.means import merge_groups
 from ghost_platform.storage.keys import digest
-from ghost_platform.storage.tables import Stamp, Table, WeekNotes, read_stamp
+from ghost_platform.storage.tables import Header, Table, WeekNotes, read_header
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.training.recipe import Recipe
 
@@ -69,18 +69,18 @@ def measure_drift(recipe: Recipe, model: Any, validated: pd.DataFrame, rows: pd.
     return record | {"slipped": bool(slips), "held": is_held, "message": f"{verdict}: {'; '.join(details)}."}
 
 
-def week_content(stamps: list[Stamp[WeekNotes]]) -> str:
-    return digest(sorted(stamp.notes.content for stamp in stamps))
+def week_content(headers: list[Header[WeekNotes]]) -> str:
+    return digest(sorted(header.notes.content for header in headers))
 
 
-def held_weeks(warehouse: Warehouse) -> dict[str, Stamp[DriftNotes]]:
+def held_weeks(warehouse: Warehouse) -> dict[str, Header[DriftNotes]]:
     """The weeks that stay out of training until their files are corrected or a person accepts them.
 
     Data that is wrong for one model is wrong for all, so every model's verdict counts.
     """
-    stamps = (read_stamp(path, DriftNotes) for path in sorted(warehouse.tables.glob("*_drift/*.parquet")))
+    headers = (read_header(path, DriftNotes) for path in sorted(warehouse.tables.glob("*_drift/*.parquet")))
     accepted = warehouse.manifest.accepted
-    return {s.part: s for s in stamps if s and s.notes.held and s.key not in accepted}
+    return {s.part: s for s in headers if s and s.notes.held and s.key not in accepted}
 
 
 def _watched(recipe: Recipe) -> list[str]:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
@@ -20,6 +19,7 @@ from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.training.card import plain_card
 from ghost_platform.training.rows import StoredRows
 from ghost_platform.training.scoring import Scoring
+from ghost_platform.training.serving import Serving
 
 
 class Model(Protocol):
@@ -28,27 +28,12 @@ class Model(Protocol):
     def save(self, folder: Path, card: str | None = None) -> None: ...
 
 
-@dataclass(frozen=True)
-class Serving:
-    """How a model answers requests.
-
-    `loader` is "module:function". The function takes the artifact folder and returns
-    `answer(rows, **params) -> DataFrame`, which raises InputError for a bad request. `outputs` gives each
-    column's array dimensions: 0 for a number. Arrays may be left out of an answer.
-    """
-
-    loader: str
-    inputs: Sequence[str]
-    outputs: Mapping[str, int]
-    params: Mapping[str, bool | float | str] = field(default_factory=dict)
-
-
 class Recipe(ABC):
     """A model's rows, folds, fit, scores, baselines and card. `settings` are those of its pipeline.
 
     Attributes:
         name: Names its folder of fits and, unless a subclass says otherwise, its assets.
-        rows: The table that it learns from. Its stamps have `WeekNotes`.
+        rows: The table that it learns from. Its headers have `WeekNotes`.
         variants: The registered name of each variant. The first is watched for drift.
         outline: The few columns that `folds`, `choose`, `usable` and `card` get, of every row; None for all.
         watched: The metric, besides `cover_90`, whose rise on a new week is drift.

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull, QhullError
 
 from ghost_platform.goalkeeper.learning.inputs import feature_matrix, ghost_inputs
-from ghost_platform.goalkeeper.rows.features import CARD_FEATURES, FEATURES, keeper_features
+from ghost_platform.goalkeeper.rows.features import FEATURES, SILLY_KICKS_FEATURES, keeper_features
 from ghost_platform.goalkeeper.rows.formation import SHAPE_FEATURES, shape_features
 from ghost_platform.goalkeeper.rows.history import HISTORY_FEATURES
 from ghost_platform.simulation.soccer import simulate_match
@@ -56,7 +56,7 @@ def test_the_cards_features_on_a_known_scene():
         "time_seconds": 0,
         "period_id": 1,
     }
-    assert set(expected) == set(CARD_FEATURES)
+    assert set(expected) == set(SILLY_KICKS_FEATURES)
     assert row[list(expected)].to_dict() == pytest.approx(expected, abs=1e-4)
 
 

@@ -9,8 +9,9 @@ import pandas as pd
 from ghost_platform.goalkeeper.rows.tables import FEATURES
 from ghost_platform.orchestration.goalkeeper.pipeline import GOALKEEPER
 from ghost_platform.registry.store import Registry
-from ghost_platform.training.recipe import Recipe, Serving
+from ghost_platform.training.recipe import Recipe
 from ghost_platform.training.scoring import LOG_LOSS, Scoring
+from ghost_platform.training.serving import Serving
 from ghost_platform_tests.orchestration.seasons import launch, query, tick
 
 

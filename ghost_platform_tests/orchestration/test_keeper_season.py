@@ -22,7 +22,7 @@ from ghost_platform.orchestration.runtime.instance import UNDER_WAY, open_instan
 from ghost_platform.registry.store import Registry
 from ghost_platform.storage.tables import Notes, read_part
 from ghost_platform.storage.warehouse import Warehouse
-from ghost_platform.training.study import Study
+from ghost_platform.training.fit_set import FitSet
 from ghost_platform_tests.orchestration.seasons import (
     NAMES,
     PROCESSES,
@@ -64,8 +64,8 @@ def test_the_champion_keeps_the_sizes_of_habits_and_keepers_can_be_compared(trai
 
 def test_no_week_is_graded_by_a_model_that_learned_it(trained):
     assert query(trained.warehouse, "select distinct in_sample from keeper_grades") == [(False,)]
-    study = Study.latest(Warehouse(trained.warehouse), GHOST)
-    assert study.fold_model("default-2024-W32").metadata["training_weeks"] == ["2024-W33"]
+    fit_set = FitSet.latest(Warehouse(trained.warehouse), GHOST)
+    assert fit_set.fold_model("default-2024-W32").metadata["training_weeks"] == ["2024-W33"]
 
 
 def test_dagster_shows_the_run_with_each_weeks_own_counts(trained):
@@ -188,8 +188,8 @@ def test_sql_gives_a_table_or_safe_csv_or_one_message(trained):
 def assert_whole(warehouse):
     """Every published table, registered version and finished fit can be read to its end."""
     for path in warehouse.glob("tables/*/*.parquet"):
-        stamp, rows = read_part(path, Notes)
-        assert len(rows) == stamp.rows
+        header, rows = read_part(path, Notes)
+        assert len(rows) == header.rows
     registry = Registry(warehouse / "mlflow")
     folders = [
         registry.fetch(version.uri) for name in registry.names() for version in registry.versions(name)

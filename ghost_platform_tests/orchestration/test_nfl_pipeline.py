@@ -113,7 +113,7 @@ def test_a_new_week_is_sensed_checked_for_drift_and_learned_with_the_last_settin
         "2018-03"
     ]
     assert query(root, "select match_week, slipped from nfl_drift") == [("2018-03", False)]
-    assert list(warehouse.stamps(tables.PLAY_VALUES)) == ["2018-01", "2018-02"]
+    assert list(warehouse.headers(tables.PLAY_VALUES)) == ["2018-01", "2018-02"]
 
     (request,) = tick(root, "nfl_retraining").run_requests
     assert launch(root, "nfl_train", request.tags).success

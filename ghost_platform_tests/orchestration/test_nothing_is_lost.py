@@ -11,7 +11,7 @@ from ghost_platform.orchestration.factory.pipeline import Site
 from ghost_platform.orchestration.goalkeeper.pipeline import GOALKEEPER, MATCHES
 from ghost_platform.orchestration.soccer import stored
 from ghost_platform.storage.warehouse import Warehouse
-from ghost_platform.training.study import Study
+from ghost_platform.training.fit_set import FitSet
 from ghost_platform_tests.orchestration.seasons import (
     assert_same_results,
     damage,
@@ -122,14 +122,14 @@ def test_a_slower_run_does_not_replace_what_a_later_one_published(copied):
     site = Site(GOALKEEPER, Warehouse(copied.warehouse))
     assert launch(copied.warehouse, "goalkeeper_training").success
     stale = site.settings.model_copy(update={"seed": 1})
-    slow = Study.begin(site.warehouse, GHOST, stale.model_copy)
+    slow = FitSet.begin(site.warehouse, GHOST, stale.model_copy)
     assert launch(copied.warehouse, "goalkeeper_training").success
 
     for label in slow.folds:
         slow.validate(label, stale)
     slow.publish()
 
-    assert Study.latest(site.warehouse, GHOST).facts.settings["seed"] == 0
+    assert FitSet.latest(site.warehouse, GHOST).facts.settings["seed"] == 0
 
 
 def test_a_correction_in_the_wrong_place_is_held_though_its_week_was_learned(copied):

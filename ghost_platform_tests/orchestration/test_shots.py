@@ -10,7 +10,7 @@ from ghost_platform.goalkeeper.shots.tables import SHOT_FEATURES, SHOTS
 from ghost_platform.registry.store import Registry
 from ghost_platform.simulation.soccer import write_season
 from ghost_platform.storage.warehouse import Warehouse
-from ghost_platform.training.study import Study
+from ghost_platform.training.fit_set import FitSet
 from ghost_platform_tests.orchestration.seasons import edit_facts, ghost, query, run, season, versions
 
 
@@ -26,10 +26,14 @@ def scouted(tmp_path_factory):
 
 def test_every_shot_is_valued_by_models_that_never_saw_its_week(scouted):
     warehouse = Warehouse(scouted[1])
-    shots, rows, study = warehouse.read(SHOTS), warehouse.read(SHOT_FEATURES), Study.latest(warehouse, GOAL)
+    shots, rows, fit_set = (
+        warehouse.read(SHOTS),
+        warehouse.read(SHOT_FEATURES),
+        FitSet.latest(warehouse, GOAL),
+    )
     assert len(shots) == 1200 and not shots.in_sample.any()
     first = (shots.match_week == "2024-W32") & (shots.status == "graded")
-    model = study.fold_model("goal-2024-W32")
+    model = fit_set.fold_model("goal-2024-W32")
     assert model.metadata["training_weeks"] == ["2024-W33"]
     np.testing.assert_allclose(shots.goal_chance[first], model.predict(rows[first]), atol=1e-6)
     assert query(scouted[1], "select sum(shots) from keeper_shot_summaries") == [
@@ -39,7 +43,7 @@ def test_every_shot_is_valued_by_models_that_never_saw_its_week(scouted):
         ("goal",),
         ("keeper_blind",),
     ]
-    assert list(study.folder.glob("pictures-*/calibration.png"))
+    assert list(fit_set.folder.glob("pictures-*/calibration.png"))
 
 
 def test_a_registered_ghost_brings_its_goal_model_and_the_file_names_both(scouted, tmp_path):

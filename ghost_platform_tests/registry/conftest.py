@@ -15,7 +15,7 @@ import requests
 
 from ghost_platform.registry.records import Candidate, Evidence, RunRecord
 from ghost_platform.registry.store import Registry
-from ghost_platform.training.recipe import Serving
+from ghost_platform.training.serving import Serving
 
 
 @pytest.fixture(autouse=True)

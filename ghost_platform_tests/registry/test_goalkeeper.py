@@ -19,12 +19,12 @@ from ghost_platform.goalkeeper.pipeline_settings import KeeperSettings
 from ghost_platform.goalkeeper.recipe import GHOST
 from ghost_platform.goalkeeper.rows.features import FEATURES, keeper_features
 from ghost_platform.goalkeeper.validation.card import model_card
+from ghost_platform.registry.publishing import publish_fit
 from ghost_platform.registry.store import Registry
-from ghost_platform.registry.studies import publish_study
 from ghost_platform.simulation.soccer import simulate_season, write_season
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.training.drift import measure_drift
-from ghost_platform.training.study import Study
+from ghost_platform.training.fit_set import FitSet
 
 NAME = "ghost-gk-default"
 
@@ -54,11 +54,11 @@ def season(rows, tmp_path_factory, blank_database):
     for weeks, settings in [(["W0", "W1"], fair), (["W2"], poor)]:
         for week in weeks:
             warehouse.publish(GHOST.rows, week, rows[rows.match_week == week], week)
-        study = Study.begin(warehouse, GHOST, settings.model_copy)
-        for label in study.folds:
-            study.validate(label, settings)
-        publish_study(registry, study, "default", settings, {"calibration.png": b"\x89PNG"})
-    scores = study.scores("default")
+        fit_set = FitSet.begin(warehouse, GHOST, settings.model_copy)
+        for label in fit_set.folds:
+            fit_set.validate(label, settings)
+        publish_fit(registry, fit_set, "default", settings, {"calibration.png": b"\x89PNG"})
+    scores = fit_set.scores("default")
     return registry, scores
 
 

@@ -34,7 +34,7 @@ def in_child(work):
 
 def test_a_run_holds_what_it_was_given(registry, publish):
     record = RunRecord(
-        "study",
+        "fit set",
         params={"n_trees": 5},
         metrics={"log_loss": 2.5, "log_loss_se": float("nan")},
         weekly=pd.DataFrame({"log_loss": [2.0, 3.0]}, index=["W1", "W2"]),

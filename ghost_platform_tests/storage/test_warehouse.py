@@ -32,14 +32,14 @@ def warehouse(tmp_path):
     return Warehouse(tmp_path / "club's [new] *=1 warehouse")
 
 
-def test_a_part_replaces_itself_with_its_stamp(warehouse):
+def test_a_part_replaces_itself_with_its_header(warehouse):
     warehouse.publish(SCORES, "a", goals(1, 2), "first")
     warehouse.publish(SCORES, "b", goals(3), "first")
     assert warehouse.is_current(SCORES, "a", "first")
     warehouse.publish(SCORES, "a", goals(5, 6), "later", WeekNotes(week="W1"))
     assert warehouse.read(SCORES)["goals"].tolist() == [5, 6, 3]
     assert not warehouse.is_current(SCORES, "a", "first")
-    assert warehouse.stamp(SCORES, "a").notes.week == "W1"
+    assert warehouse.header(SCORES, "a").notes.week == "W1"
 
 
 @pytest.mark.parametrize("values", [(2, -1), (-1, 2)])
@@ -64,7 +64,7 @@ def test_any_names_are_separate_parts_inside_the_table(tmp_path_factory, names):
     warehouse = Warehouse(tmp_path_factory.mktemp("names"))
     for name in names:
         warehouse.publish(SCORES, name, goals(len(name)), "key")
-    assert set(warehouse.stamps(SCORES)) == names
+    assert set(warehouse.headers(SCORES)) == names
     assert {path.parent for path in warehouse.root.rglob("*.parquet")} == {warehouse.tables / "scores"}
 
 
@@ -87,7 +87,7 @@ def test_zeroed_bytes_are_never_read_as_rows(warehouse, keeps_its_time):
         os.utime(path, ns=(written, written))
         with pytest.raises(GhostError, match=r"a-\w+\.parquet cannot be read"):
             warehouse.read(SCORES)
-    assert warehouse.stamps(SCORES) == {}
+    assert warehouse.headers(SCORES) == {}
 
 
 def test_stray_files_and_copies_of_parts_are_set_aside(warehouse):

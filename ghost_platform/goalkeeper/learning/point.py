@@ -35,13 +35,15 @@ class PointModel:
 
     def predict(self, inputs: np.ndarray, signs: np.ndarray) -> np.ndarray:
         """(n, 2): the mean of the scene's point and its mirror image's, mirrored back."""
-        views = np.vstack([inputs, inputs * signs])
-        network = self.origin_m + self.unit_m * self.network.predict(views)
+        examples = np.vstack([inputs, inputs * signs])
+        network = self.origin_m + self.unit_m * self.network.predict(examples)
         points = (1 - self.trees_share) * network
         if self.trees:
-            points = points + self.trees_share * np.column_stack([own.predict(views) for own in self.trees])
+            points = points + self.trees_share * np.column_stack(
+                [own.predict(examples) for own in self.trees]
+            )
         if self.correction is not None:
-            points += self._first_layer(views) @ self.correction
+            points += self._first_layer(examples) @ self.correction
         seen, mirrored = np.split(points, 2)
         return (seen + mirrored * MIRROR_POINT) / 2
 
@@ -52,7 +54,7 @@ class PointModel:
 
         Training the network further, or reading a deeper layer, learned the few keepers more than their feed.
         """
-        seen, mirrored = (self._first_layer(view).astype(float) for view in (inputs, inputs * signs))
+        seen, mirrored = (self._first_layer(example).astype(float) for example in (inputs, inputs * signs))
         designs, correction = ((seen + mirrored) / 2, (seen - mirrored) / 2), np.zeros((seen.shape[1], 2))
         penalty, misses = np.diag([*[CORRECTION_RIDGE] * (len(correction) - 1), 1]), residuals.copy()
         # Least squares, weighted again and again until it minimises the distance.
@@ -82,8 +84,8 @@ class PointModel:
         unit_m, share = float(blend["unit_m"]), float(blend["trees_share"])
         return cls(network, blend["origin_m"], unit_m, trees, share, blend.get("correction"))
 
-    def _first_layer(self, views: np.ndarray) -> np.ndarray:
-        return np.column_stack([self.network.first_layer(views), np.ones(len(views), np.float32)])
+    def _first_layer(self, examples: np.ndarray) -> np.ndarray:
+        return np.column_stack([self.network.first_layer(examples), np.ones(len(examples), np.float32)])
 
 
 def fit_points(

@@ -70,7 +70,7 @@ class ScatterModel:
 
     def scales(self, inputs: np.ndarray, signs: np.ndarray, points: np.ndarray) -> np.ndarray:
         """(n, 2) before any width."""
-        return self._scales(_both_views(inputs, signs, points))
+        return self._scales(_with_mirror_images(inputs, signs, points))
 
     def fill(
         self,
@@ -85,12 +85,12 @@ class ScatterModel:
 
         `feed` is each row's place in `own_widths`, or -1 for a new one.
         """
-        views = _both_views(inputs, signs, points)
-        scales = self._scales(views)
+        examples = _with_mirror_images(inputs, signs, points)
+        scales = self._scales(examples)
         widest = np.max([widen(scales, width) for width in self.new_widths], axis=0)
         own = widen(scales, self.own_widths[feed].swapaxes(0, 1))
         scales = np.where(feed[:, None] < 0, widest, own).astype(np.float32)
-        seen, mirrored = np.split(self.forest.predict(views), 2)
+        seen, mirrored = np.split(self.forest.predict(examples), 2)
         centres = (points + GOAL_CENTRE - [0, grid.y_min]) / grid.cell_m
         self.forest.spread((seen + mirrored[:, :, ::-1]) / 2, centres, scales / grid.cell_m, cells)
 
@@ -110,8 +110,8 @@ class ScatterModel:
             scale, LatticeForest.from_arrays(parts["forest"]), sizes["own_widths"], sizes["new_widths"]
         )
 
-    def _scales(self, views: np.ndarray) -> np.ndarray:
-        return self.scale.predict(views).reshape(2, -1, 2).mean(axis=0)
+    def _scales(self, examples: np.ndarray) -> np.ndarray:
+        return self.scale.predict(examples).reshape(2, -1, 2).mean(axis=0)
 
 
 def with_points(inputs: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -137,5 +137,5 @@ def fit_width(residuals: np.ndarray, scales: np.ndarray, weights: np.ndarray | N
     return minimize(loss, [1, 1, 0.3, 0.3], bounds=[(0.3, 10)] * 2 + [(0, 10)] * 2).x.reshape(2, 2)
 
 
-def _both_views(inputs: np.ndarray, signs: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _with_mirror_images(inputs: np.ndarray, signs: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.vstack([with_points(inputs, points), with_points(inputs * signs, points * MIRROR_POINT)])

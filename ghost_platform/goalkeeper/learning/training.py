@@ -11,6 +11,7 @@ from ghost_platform.density.formulas import Inputs
 from ghost_platform.density.parallel import map_slices
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.densities import Grid
+from ghost_platform.goalkeeper.learning.degrading import degraded
 from ghost_platform.goalkeeper.learning.inputs import (
     GOAL_CENTRE,
     MIRROR_POINT,
@@ -24,7 +25,6 @@ from ghost_platform.goalkeeper.learning.scatter import (
     fit_width,
     with_points,
 )
-from ghost_platform.goalkeeper.learning.views import poorer_view
 from ghost_platform.goalkeeper.rows.formation import PLAYER_COLUMNS
 from ghost_platform.goalkeeper.rows.samples import is_usable
 from ghost_platform.goalkeeper.settings import GhostGkSettings
@@ -33,11 +33,11 @@ FEWEST_ROWS = 50
 # So that even `full` fits in a few GB. Its networks take too few steps to use more.
 MOST_ROWS = 1_000_000
 CROSS_FITS = 3
-MOST_CROSS_FIT_VIEWS = 100_000
+MOST_CROSS_FIT_EXAMPLES = 100_000
 # Enough to give each leaf of the forest over a thousand.
-MOST_SCATTER_VIEWS = 400_000
-# Each row gives itself, its mirror image and a poorer view. Past this many, the extra views are thinned.
-MOST_EXTRA_VIEWS = 200_000
+MOST_SCATTER_EXAMPLES = 400_000
+# Each row gives itself, its mirror image and a poorer copy. Past this many, the extra examples are thinned.
+MOST_EXTRA_EXAMPLES = 200_000
 BATCH_ROWS = 4096
 MOST_FEEDS_LEFT_OUT = 4
 
@@ -120,18 +120,18 @@ def fit_ghost(
 
     With several feeds, each has its own width, and a new one gets what they needed when left out.
     """
-    inputs, targets, source, is_poorer = _views(rows, chosen, recipe, np.random.default_rng(settings.seed))
+    inputs, targets, source, is_poorer = _examples(rows, chosen, recipe, np.random.default_rng(settings.seed))
     games, feeds = rows["game_id"].iloc[chosen], rows.reindex(columns=["feed"])["feed"].iloc[chosen]
-    source, is_poorer = source[:MOST_SCATTER_VIEWS], is_poorer[:MOST_SCATTER_VIEWS]
+    source, is_poorer = source[:MOST_SCATTER_EXAMPLES], is_poorer[:MOST_SCATTER_EXAMPLES]
     fold = cross_fit_folds(games, CROSS_FITS)[source]
     folds = [fold == held_out for held_out in range(fold.max() + 1)]
     of_feeds = [(feeds == feed).to_numpy()[source] for feed in feeds_to_leave_out(feeds)]
-    others = [np.flatnonzero(~held_out)[:MOST_CROSS_FIT_VIEWS] for held_out in (*folds, *of_feeds)]
+    others = [np.flatnonzero(~held_out)[:MOST_CROSS_FIT_EXAMPLES] for held_out in (*folds, *of_feeds)]
     point, *stand_ins = fit_points(inputs, targets, others, settings)
     inputs, targets = inputs[: len(source)], targets[: len(source)]
 
-    def predict(model: PointModel, chosen_views: np.ndarray) -> np.ndarray:
-        own = np.flatnonzero(chosen_views)
+    def predict(model: PointModel, chosen_examples: np.ndarray) -> np.ndarray:
+        own = np.flatnonzero(chosen_examples)
         parts = map_slices(
             lambda part: model.predict(inputs[own[part]], recipe.signs), len(own), 256, BATCH_ROWS
         )
@@ -155,18 +155,18 @@ def fit_ghost(
     if len(learned := learned_feeds(feeds)) > 1:
         # Two feeds can look alike and scatter differently, and the smaller would get the larger's scales.
         scales = scatter.scale.predict(known)
-        sound_views = ((feeds == feed).to_numpy()[source] & ~is_poorer for feed in learned)
-        widths = [fit_width(residuals[own], scales[own]) * OWN_WIDTH[0] for own in sound_views]
+        sound_examples = ((feeds == feed).to_numpy()[source] & ~is_poorer for feed in learned)
+        widths = [fit_width(residuals[own], scales[own]) * OWN_WIDTH[0] for own in sound_examples]
         scatter = replace(scatter, own_widths=np.array(widths))
     return point, scatter, np.sqrt(np.square(residuals[~is_poorer]).mean(axis=0))
 
 
-def _views(
+def _examples(
     rows: pd.DataFrame, chosen: np.ndarray, recipe: Inputs, random: np.random.Generator
 ) -> tuple[np.ndarray, ...]:
-    """Shuffled inputs and targets, each view's index in `chosen`, and whether it is a poorer one."""
+    """Shuffled inputs and targets, each example's index in `chosen`, and whether it is a poorer one."""
     n_rows = len(chosen)
-    twins, poorer = (np.sort(random.permutation(n_rows)[: MOST_EXTRA_VIEWS // 2]) for _ in range(2))
+    twins, poorer = (np.sort(random.permutation(n_rows)[: MOST_EXTRA_EXAMPLES // 2]) for _ in range(2))
     is_mirrored = random.random(n_rows) < 0.5
     source = np.concatenate([np.arange(n_rows), twins, poorer])
     is_mirrored = np.concatenate([is_mirrored, ~is_mirrored[twins], random.random(len(poorer)) < 0.5])
@@ -177,10 +177,10 @@ def _views(
     seed, names = random.integers(2**32), [*recipe.features, *PLAYER_COLUMNS]
 
     def fill(part: slice) -> None:
-        batch, degraded = feature_matrix(rows.iloc[chosen[source[part]]], names), is_poorer[part]
+        batch, lacking = feature_matrix(rows.iloc[chosen[source[part]]], names), is_poorer[part]
         features, players = np.split(np.require(batch, requirements="W"), [len(recipe.features)], axis=1)
         own = np.random.default_rng([seed, part.start])
-        features[degraded] = poorer_view(features[degraded], players[degraded], own)
+        features[lacking] = degraded(features[lacking], players[lacking], own)
         inputs[place[part]] = recipe(features) * np.where(is_mirrored[part, None], recipe.signs, 1)
 
     map_slices(fill, len(source), 2 * BATCH_ROWS, 2 * BATCH_ROWS)

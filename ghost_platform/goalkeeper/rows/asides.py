@@ -1,10 +1,9 @@
 """The moments that say nothing of a keeper's positioning, though a ghost may learn from them."""
 
 import numpy as np
-import pandas as pd
 
-from ghost_platform.goalkeeper.rows.timeline import Timeline, match_clock
-from ghost_platform.tracking.clock import frame_step
+from ghost_platform.goalkeeper.rows.timeline import Timeline
+from ghost_platform.tracking.clock import event_times, frame_step
 from ghost_platform.tracking.geometry import GOAL_Y_M
 
 ASIDES = ("around_touch", "ball_out", "just_seen")
@@ -52,8 +51,10 @@ def aside_codes(
         touches = is_carrier[own] | (to_ball[own] <= np.where(just_seen, UNSEEN_TOUCH_M, TOUCH_M))
         if (events := match.events) is not None:
             is_his = events["player_id"].isin(players.categories[np.unique(player[own][player[own] >= 0])])
-            touches |= _shows(times, events[events["type"].isin(RESTARTS) & is_his])
-            shots = _shows(times, events[(events["type"] == "shot") & (events["team_id"] != name)])
+            touches |= _shows(times, event_times(events)[events["type"].isin(RESTARTS) & is_his])
+            shots = _shows(
+                times, event_times(events)[(events["type"] == "shot") & (events["team_id"] != name)]
+            )
         applies = [
             _around_touch(times, np.where(touches, trip_s[own], -np.inf), is_opponents[own] | shots),
             _after(times, np.where(ball[own, 0] < 0, TURN_S, -np.inf)),
@@ -89,9 +90,9 @@ def _least_from_here(values: np.ndarray) -> np.ndarray:
     return np.minimum.accumulate(values[::-1])[::-1]
 
 
-def _shows(times: np.ndarray, events: pd.DataFrame) -> np.ndarray:
-    """The rows that were the latest, and still fresh, when one of the events happened."""
-    moments = np.append(np.sort(match_clock(events)), np.inf)
+def _shows(times: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    """The rows that were the latest, and still fresh, when one of the moments came."""
+    moments = np.append(np.sort(moments), np.inf)
     wait = moments[np.searchsorted(moments, times - 1e-6)] - times
     step = np.append(times, np.inf)[np.searchsorted(times, times, side="right")] - times
     return wait < np.minimum(step - 1e-6, TURN_S)

@@ -15,11 +15,12 @@ from ghost_platform.goalkeeper.rows.history import CONTINUOUS_GAP_S, HISTORY_FEA
 from ghost_platform.goalkeeper.rows.samples import locate_samples
 from ghost_platform.goalkeeper.rows.shooting import SHOOTING_FEATURES, shooting_features
 from ghost_platform.goalkeeper.rows.strikes import STRIKE_FEATURES, strike_features
-from ghost_platform.goalkeeper.rows.timeline import Timeline, match_clock
+from ghost_platform.goalkeeper.rows.timeline import Timeline
+from ghost_platform.tracking.clock import event_times
 from ghost_platform.tracking.geometry import GOAL_Y_M
 from ghost_platform.tracking.match import Match
 
-CARD_FEATURES = (
+SILLY_KICKS_FEATURES = (
     *("ball_x", "ball_y", "ball_vx", "ball_vy", "ball_distance_to_goal", "ball_to_goal_angle", "ball_speed"),
     *("defensive_line_x", "defensive_line_depth", "defensive_line_width", "defensive_line_speed"),
     *("defenders_behind_ball", "deepest_defender_x", "defending_team_compactness", "defending_centroid_vx"),
@@ -30,7 +31,7 @@ CARD_FEATURES = (
 FEATURES = tuple(
     dict.fromkeys(
         [
-            *(*CARD_FEATURES, "ball_z", "continuous_tracking", *HISTORY_FEATURES, *SHAPE_FEATURES),
+            *(*SILLY_KICKS_FEATURES, "ball_z", "continuous_tracking", *HISTORY_FEATURES, *SHAPE_FEATURES),
             *(*SHOOTING_FEATURES, *STRIKE_FEATURES, *PLAYER_COLUMNS),
         ]
     )
@@ -117,7 +118,7 @@ def _context(timeline: Timeline, frame: np.ndarray, team: np.ndarray) -> dict[st
 
 def _phase(events: pd.DataFrame, clock: np.ndarray) -> np.ndarray:
     restarts = events[events["type"].isin(list(PHASE_AFTER))]
-    times = np.append(-np.inf, match_clock(restarts))
+    times = np.append(-np.inf, event_times(restarts))
     phases = np.array([0, *(PHASE_AFTER[kind] for kind in restarts["type"])])
     order = np.argsort(times)
     latest = order[np.searchsorted(times[order], clock + 1e-6) - 1]
@@ -127,4 +128,4 @@ def _phase(events: pd.DataFrame, clock: np.ndarray) -> np.ndarray:
 def _score_diff(events: pd.DataFrame, clock: np.ndarray, teams: pd.Index, team: np.ndarray) -> np.ndarray:
     goals = events[events["type"] == "goal"]
     is_own = teams.get_indexer(goals["team_id"]) == team[:, None]
-    return np.where(is_own, 1, -1).sum(axis=1, where=match_clock(goals) < clock[:, None])
+    return np.where(is_own, 1, -1).sum(axis=1, where=event_times(goals) < clock[:, None])

@@ -95,7 +95,7 @@ def describe_scenes(kernel: Callable, width: int, players: np.ndarray, ball: np.
     """(n, width) float32, filled by `kernel(players, ball, features)` on every core. The rest is NaN."""
     players, ball = (np.require(array, np.float32, ["C", "W"]) for array in (players, ball))
     features = np.full((len(players), width), np.nan, np.float32)
-    map_slices(lambda part: kernel(players[part], ball[part], features[part]), len(players), min_rows=2048)
+    map_slices(lambda part: kernel(players[part], ball[part], features[part]), len(players), min_rows=512)
     return features
 
 

@@ -42,7 +42,7 @@ def history_features(timeline: Timeline, frame: np.ndarray, team: np.ndarray) ->
         features[:, own] = np.hstack(
             [
                 _positions_before(now, ball_clock, ball.T),
-                _trends(now, ball_clock, _ball_measures(*ball, speed), CONTINUOUS_GAP_S),
+                _trends(now, ball_clock, _ball_measures(ball, speed), CONTINUOUS_GAP_S),
                 _trends(now, timeline.clock[has_team], centroid, LONGEST_TEAM_GAP_S),
             ]
         ).T
@@ -61,7 +61,8 @@ def _positions_before(now: np.ndarray, clock: np.ndarray, positions: np.ndarray)
     return (start + share[..., None] * (positions[after] - start)).reshape(len(now), len(LAG_FEATURES))
 
 
-def _ball_measures(x: np.ndarray, y: np.ndarray, speed: np.ndarray) -> np.ndarray:
+def _ball_measures(ball: np.ndarray, speed: np.ndarray) -> np.ndarray:
+    x, y = ball
     across = y - GOAL_Y_M
     distance = np.maximum(np.sqrt(x * x + across * across), 1)
     # The sine of the angle, which does not jump when the ball crosses the goal line.

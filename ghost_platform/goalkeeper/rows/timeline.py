@@ -15,10 +15,6 @@ from ghost_platform.tracking.rows import frame_starts
 _IDS_A_PERIOD = 2**59
 
 
-def match_clock(table: pd.DataFrame) -> np.ndarray:
-    return one_clock(table["period_id"], table["time_seconds"])
-
-
 class Timeline:
     """Frame f holds the table's rows from `starts[f]` up to `starts[f + 1]`. Teams are category codes.
 

@@ -82,10 +82,10 @@ class GoalModel:
         # Each shot is learned as it is and mirrored, and one of the two may lack what other feeds lack.
         signs = np.append(self.scene.signs, self.keeper.signs)
         is_turned = random.random((len(goals), 1)) < 0.5
-        views = np.vstack(
+        examples = np.vstack(
             [
-                np.hstack([self.scene(view), places]) * np.where(turned, signs, 1)
-                for view, turned in ((scenes, is_turned), (poorer, ~is_turned))
+                np.hstack([self.scene(example), places]) * np.where(turned, signs, 1)
+                for example, turned in ((scenes, is_turned), (poorer, ~is_turned))
             ]
         )
 
@@ -93,7 +93,7 @@ class GoalModel:
             # Fewer shots bear less detail. The rates were chosen on 500 to 28,000 real shots.
             size = min(len(goals) / 28_000, 4)
             return Network.fit(
-                views,
+                examples,
                 np.vstack([goals, goals]),
                 Loss.CHANCE,
                 [HIDDEN_UNITS],

@@ -14,8 +14,9 @@ from ghost_platform.goalkeeper.shots.model import NAME, GoalModel, shortage
 from ghost_platform.goalkeeper.shots.tables import SHOT_FEATURES
 from ghost_platform.goalkeeper.validation.card import credit_line
 from ghost_platform.training.card import score_section
-from ghost_platform.training.recipe import Recipe, Serving
+from ghost_platform.training.recipe import Recipe
 from ghost_platform.training.scoring import Metric, Scoring
+from ghost_platform.training.serving import Serving
 
 _BAND_STARTS = np.array([0, 2, 4, 7, 12, 20, 35, 55])
 _BANDS = {

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from ghost_platform.density.boosted import BoostedTrees
 from ghost_platform.density.parallel import map_slices
 from ghost_platform.goalkeeper.densities import GhostGkDensities, Grid
-from ghost_platform.goalkeeper.rows.features import CARD_FEATURES
+from ghost_platform.goalkeeper.rows.features import SILLY_KICKS_FEATURES
 from ghost_platform.tracking.geometry import GOAL_Y_M
 
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 LABELS = ["gk_x", "gk_y"]
 _DISTANCE_KNOTS_M = np.array([0, 10, 20, 35, 50, 70, 100])
-# The card allows 500 trees. This many give the same scores on real matches, and their count fits a byte.
-_CARD_ROUNDS = 150
+# silly-kicks allows 500 trees. This many give the same scores on real matches, and their count fits a byte.
+_MOST_ROUNDS = 150
 # Empty cells around the grid, so that a kernel's tail does not wrap round in the Fourier transform.
 _PADDING = 16
 
@@ -66,17 +66,19 @@ class Baselines:
         return _gaussians(self.ghost.predict(rows), deviations, self.ghost.grid)
 
     def shared_leaves(self, rows: pd.DataFrame) -> GhostGkDensities:
-        """The Ghost-GK card's method: a training row weighs as many boosted x-trees as share its leaf."""
+        """silly-kicks' method: a training row weighs as many boosted x-trees as share its leaf."""
         from sklearn.ensemble import HistGradientBoostingRegressor
 
         grid, settings = self.ghost.grid, self.ghost.settings
-        known, asked = (table[list(CARD_FEATURES)].to_numpy(np.float32) for table in (self.training, rows))
+        known, asked = (
+            table[list(SILLY_KICKS_FEATURES)].to_numpy(np.float32) for table in (self.training, rows)
+        )
         # scikit-learn cannot bin a feature that is never known.
         seen = ~np.isnan(known).all(axis=0)
         known, asked = known[:, seen], asked[:, seen]
         positions = self.training[LABELS].to_numpy(float)
         booster = HistGradientBoostingRegressor(
-            max_iter=min(settings.boosting_rounds, _CARD_ROUNDS),
+            max_iter=min(settings.boosting_rounds, _MOST_ROUNDS),
             max_depth=8,
             early_stopping=False,
             random_state=settings.seed,

@@ -8,7 +8,7 @@ import pandas as pd
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.rows.samples import FEWEST_OUTFIELD_PLAYERS, is_usable
 from ghost_platform.goalkeeper.settings import GhostGkSettings
-from ghost_platform.goalkeeper.validation.scoring import BALL_ZONES, SCORING, ball_zones
+from ghost_platform.goalkeeper.validation.scoring import BALL_RANGES, SCORING, ball_ranges
 from ghost_platform.training.card import figures, markdown_table, score_section
 
 _REASONS = {
@@ -111,11 +111,11 @@ def _exclusions(model: KeeperModel, rows: pd.DataFrame) -> list[str]:
         [f"`{reason}`: {meaning}", f"{counts.get(reason, 0):,}", f"{counts.get(reason, 0) / len(rows):.1%}"]
         for reason, meaning in _REASONS.items()
     ]
-    zones = ball_zones(rows)
+    zones = ball_ranges(rows)
     in_play = ~rows["excluded"].isin(["no_ball", "dead_ball"]).to_numpy()
     shares = [
         [label, *(f"{(zones[among] == zone).mean():.1%}" for among in (in_play, kept))]
-        for zone, label in BALL_ZONES.items()
+        for zone, label in BALL_RANGES.items()
     ]
     return [
         "## Exclusions, and the bias that they leave",

@@ -8,7 +8,7 @@ from ghost_platform.goalkeeper.densities import GhostGkDensities
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.training.scoring import COVER_90, Metric, Scoring
 
-BALL_ZONES = {
+BALL_RANGES = {
     "danger": "opponents' ball, under 35 m from goal",
     "near": "own or loose ball, under 35 m",
     "middle": "35 to 70 m",
@@ -19,7 +19,7 @@ SCORING = Scoring(
         "ghost": "ghost",
         "fixed_gaussian": "its point with one fixed Gaussian",
         "geometric": "ball-to-goal rule",
-        "shared_leaves": "Ghost-GK card's method",
+        "shared_leaves": "silly-kicks' method",
         "unconditional": "no features",
     },
     metrics={
@@ -40,16 +40,16 @@ SCORING = Scoring(
         "area_90_m2": Metric("Area of the 90% highest-density region.", "90% region, m²", "{:.1f}"),
     },
     blocks=("game_id", "period_id"),
-    breakdowns={"ball_zone": BALL_ZONES, "provider": {}, "feed": {}},
+    breakdowns={"ball_range": BALL_RANGES, "provider": {}, "feed": {}},
 )
 
 
-def ball_zones(rows: pd.DataFrame) -> np.ndarray:
-    """Each feature row's key in BALL_ZONES; empty without a ball."""
+def ball_ranges(rows: pd.DataFrame) -> np.ndarray:
+    """Each feature row's key in BALL_RANGES; empty without a ball."""
     distance = rows["ball_distance_to_goal"]
     danger = (distance < 35) & (rows["team_in_possession"] == 0)
-    codes = np.select([danger, distance < 35, distance < 70, distance >= 70], range(len(BALL_ZONES)), -1)
-    return np.array([*BALL_ZONES, ""], object)[codes]
+    codes = np.select([danger, distance < 35, distance < 70, distance >= 70], range(len(BALL_RANGES)), -1)
+    return np.array([*BALL_RANGES, ""], object)[codes]
 
 
 def score_model(model: KeeperModel, rows: pd.DataFrame) -> pd.DataFrame:
@@ -59,13 +59,13 @@ def score_model(model: KeeperModel, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def score_rows(densities: GhostGkDensities, rows: pd.DataFrame) -> pd.DataFrame:
-    """The metrics of each row, and its ball zone."""
+    """The metrics of each row, and its ball range."""
     grid, truth = densities.grid, rows[["gk_x", "gk_y"]].to_numpy(float)
     scores = score_densities(densities.probabilities, grid.cells(*truth.T), grid.cell_m**2)
     ix, iy = np.unravel_index(scores.pop("mode_cell"), grid.shape)
     miss_x, miss_y = np.abs(densities.points - truth).T
     return scores.assign(
-        ball_zone=ball_zones(rows),
+        ball_range=ball_ranges(rows),
         error_m=np.hypot(miss_x, miss_y),
         error_x_m=miss_x,
         error_y_m=miss_y,

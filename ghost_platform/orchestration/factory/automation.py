@@ -55,7 +55,7 @@ def runs_due(
 
 
 def reason_not_to_train(site: Site) -> str | None:
-    if not site.warehouse.stamps(site.pipeline.models[0].rows):
+    if not site.warehouse.headers(site.pipeline.models[0].rows):
         return "Nothing has been ingested yet."
     steps = all_steps(site.pipeline)
     if site.pipeline.source.look(site, None).is_behind or not all(step.is_current(site) for step in steps):

@@ -20,7 +20,7 @@ class Product(Step):
     """Something that is made again when what it reads, its code or its settings change.
 
     Attributes:
-        reads: The tables that it is made from. A recipe's `scores_table` stands for its study.
+        reads: The tables that it is made from. A recipe's `scores_table` stands for its fit set.
         modules: Those that make it, which give its code version.
         settings: Those that it depends on, besides what it reads.
     """
@@ -33,7 +33,7 @@ class Product(Step):
         self.after, self.code = [table.name for table in self.reads], code_version(*self.modules)
 
     def key(self, site: Site) -> str:
-        read = [[stamp.key for stamp in site.warehouse.stamps(table).values()] for table in self.reads]
+        read = [[header.key for header in site.warehouse.headers(table).values()] for table in self.reads]
         return digest(read, self.code, self.settings(site.settings))
 
 
@@ -67,7 +67,7 @@ class Tables(Product):
         return Result(self.key(site), self.describe(site))
 
     def is_current(self, site: Site) -> bool:
-        return not self.plan(site) and set(site.warehouse.stamps(self.assets[0])) <= set(self.parts(site))
+        return not self.plan(site) and set(site.warehouse.headers(self.assets[0])) <= set(self.parts(site))
 
     def _has(self, site: Site, part: str, key: str) -> bool:
         return all(site.warehouse.is_current(table, part, key) for table in self.assets)

@@ -56,7 +56,7 @@ def step_assets(pipeline: Pipeline, step: Step) -> dg.AssetsDefinition:
             shown = dict(result.shown) if asset == name else {}
             if asset in tables:
                 shown["dagster/row_count"] = sum(
-                    stamp.rows for stamp in site.warehouse.stamps(tables[asset]).values()
+                    header.rows for header in site.warehouse.headers(tables[asset]).values()
                 )
             yield dg.Output(None, asset, shown, dg.DataVersion(result.version))
         for check in step.warnings:

@@ -10,14 +10,14 @@ from ghost_platform.evaluation.folds import fallback_note
 from ghost_platform.orchestration.factory import display
 from ghost_platform.orchestration.factory.pipeline import Pipeline, Result, Site, Step, Task
 from ghost_platform.orchestration.factory.weeks import build_week, held_warnings
+from ghost_platform.registry.publishing import publish_fit, version_key
 from ghost_platform.registry.records import Publication
-from ghost_platform.registry.studies import publish_study, version_key
 from ghost_platform.storage.code import code_version
 from ghost_platform.storage.warehouse import WHOLE
 from ghost_platform.training.card import figures
 from ghost_platform.training.drift import drift_table
+from ghost_platform.training.fit_set import FitSet, fit_set_key, training_parts
 from ghost_platform.training.recipe import Recipe
-from ghost_platform.training.study import Study, study_key, training_parts
 
 NO_MODEL = "none"
 
@@ -28,10 +28,10 @@ def all_steps(pipeline: Pipeline) -> list[Step]:
 
 
 def publications(site: Site, recipe: Recipe) -> dict[str, Publication | None]:
-    """For each variant of the published study, its version if that is registered."""
-    if (study := Study.published(site.warehouse, recipe)) is None:
+    """For each variant of the published fit set, its version if that is registered."""
+    if (fit_set := FitSet.published(site.warehouse, recipe)) is None:
         return {}
-    key, registry = version_key(study.key, site.settings), site.registry
+    key, registry = version_key(fit_set.key, site.settings), site.registry
     return {variant: registry.published(name, key) for variant, name in recipe.variants.items()}
 
 
@@ -41,9 +41,9 @@ class _ModelStep(Step):
     def __init__(self, recipe: Recipe) -> None:
         self.recipe, self.code = recipe, recipe.code
 
-    def study(self, site: Site) -> Study | None:
+    def fit_set(self, site: Site) -> FitSet | None:
         """None for an optional model that has too few rows."""
-        return (Study.published if self.recipe.is_optional else Study.latest)(site.warehouse, self.recipe)
+        return (FitSet.published if self.recipe.is_optional else FitSet.latest)(site.warehouse, self.recipe)
 
 
 class Validation(_ModelStep):
@@ -67,19 +67,19 @@ class Validation(_ModelStep):
         for week in intake.weeks:
             build_week(site, intake, week)
         try:
-            study = Study.begin(warehouse, recipe, lambda: site.settings)
+            fit_set = FitSet.begin(warehouse, recipe, lambda: site.settings)
         except InputError as error:
             if not recipe.is_optional:
                 raise
             with warehouse.building(self._refusal(site), self._key(site)) as draft:
                 draft.write_text(str(error), encoding="utf-8")
             return []
-        # With every fold done, one is still named, to tell the last step which study to publish.
-        left = [label for label in study.folds if not study.has(label)] or list(study.folds)[:1]
-        return [Task(study.key, label) for label in left]
+        # With every fold done, one is still named, to tell the last step which fit set to publish.
+        left = [label for label in fit_set.folds if not fit_set.has(label)] or list(fit_set.folds)[:1]
+        return [Task(fit_set.key, label) for label in left]
 
     def work(self, site: Site, task: Task) -> None:
-        Study(site.warehouse, self.recipe, task.key).validate(task.part, site.settings)
+        FitSet(site.warehouse, self.recipe, task.key).validate(task.part, site.settings)
 
     def finish(self, site: Site, done: list[Task]) -> Result:
         warehouse, recipe, scoring = site.warehouse, self.recipe, self.recipe.scoring
@@ -87,32 +87,32 @@ class Validation(_ModelStep):
             for table in (recipe.scores_table, recipe.summary_table):
                 warehouse.remove(table, WHOLE)
             return Result(NO_MODEL, warnings={"every_week": [self._refusal(site).read_text("utf-8")]})
-        Study(warehouse, recipe, done[0].key).publish()
-        study, variant = Study.latest(warehouse, recipe), next(iter(recipe.variants))
+        FitSet(warehouse, recipe, done[0].key).publish()
+        fit_set, variant = FitSet.latest(warehouse, recipe), next(iter(recipe.variants))
         overall = warehouse.read(recipe.summary_table).query("breakdown == 'overall'")
         lines = [
             {"model": row[scoring.variant], "method": row["method"]} | figures(scoring, row)
             for _, row in overall.sort_values([scoring.variant, "log_loss"]).iterrows()
         ]
-        headline = scoring.headline(scores := study.scores(variant))
+        headline = scoring.headline(scores := fit_set.scores(variant))
         shown: dict[str, Any] = {
             name: round(headline[name], 3) for name, m in scoring.shown.items() if m.best
         }
         shown |= {"against_baselines": display.records(lines)}
-        shown |= {Path(name).stem: display.picture(png) for name, png in _pictures(study, variant).items()}
-        held = held_warnings(site, warehouse.stamps(drift_table(recipe)))
+        shown |= {Path(name).stem: display.picture(png) for name, png in _pictures(fit_set, variant).items()}
+        held = held_warnings(site, warehouse.headers(drift_table(recipe)))
         note = fallback_note(scores["held_out"].iloc[0])
-        return Result(study.key, shown, {"whole_weeks": [note] if note else [], "every_week": held})
+        return Result(fit_set.key, shown, {"whole_weeks": [note] if note else [], "every_week": held})
 
     def is_current(self, site: Site) -> bool:
-        key, study = self._key(site), Study.published(site.warehouse, self.recipe)
-        if study is None:
+        key, fit_set = self._key(site), FitSet.published(site.warehouse, self.recipe)
+        if fit_set is None:
             return site.warehouse.is_built(self._refusal(site), key)
         is_published = site.warehouse.is_current(self.recipe.summary_table, WHOLE, key)
-        return study.key == key and is_published and all(map(study.has, study.folds))
+        return fit_set.key == key and is_published and all(map(fit_set.has, fit_set.folds))
 
     def _key(self, site: Site) -> str:
-        return study_key(self.recipe, training_parts(site.warehouse, self.recipe), site.settings)
+        return fit_set_key(self.recipe, training_parts(site.warehouse, self.recipe), site.settings)
 
     def _refusal(self, site: Site) -> Path:
         """Where an optional model says why it was not fitted."""
@@ -128,16 +128,18 @@ class Fits(_ModelStep):
         self.assets, self.after = [(recipe.asset("fits"), what)], [recipe.scores_table.name]
 
     def plan(self, site: Site) -> list[Task]:
-        study = self.study(site)
-        labels = dict.fromkeys(map(study.fit_label, self.recipe.variants)) if study else {}
-        return [Task(study.key, label) for label in labels if study and not study.has(label)]
+        fit_set = self.fit_set(site)
+        labels = dict.fromkeys(map(fit_set.fit_label, self.recipe.variants)) if fit_set else {}
+        return [Task(fit_set.key, label) for label in labels if fit_set and not fit_set.has(label)]
 
     def work(self, site: Site, task: Task) -> None:
-        Study(site.warehouse, self.recipe, task.key).fitted(task.part, site.settings)
+        FitSet(site.warehouse, self.recipe, task.key).fitted(task.part, site.settings)
 
     def finish(self, site: Site, done: list[Task]) -> Result:
-        study = self.study(site)
-        return Result(study.key, study.facts.model_dump(exclude={"folds"})) if study else Result(NO_MODEL)
+        fit_set = self.fit_set(site)
+        return (
+            Result(fit_set.key, fit_set.facts.model_dump(exclude={"folds"})) if fit_set else Result(NO_MODEL)
+        )
 
     def is_current(self, site: Site) -> bool:
         return not self.plan(site)
@@ -154,33 +156,33 @@ class Registration(_ModelStep):
     def finish(self, site: Site, done: list[Task]) -> Result:
         shown: dict[str, Any] = {}
         missed = []
-        # The study is read under the lock, so that a slower run cannot register an older one after this.
+        # The fit set is read under the lock, so that a slower run cannot register an older one after this.
         with site.warehouse.lock(f"{self.recipe.name} registry"):
-            if (study := self.study(site)) is None:
+            if (fit_set := self.fit_set(site)) is None:
                 return Result(NO_MODEL)
             settings, registry = site.settings, site.registry
             for variant, name in self.recipe.variants.items():
-                made = registry.published(name, version_key(study.key, settings)) or publish_study(
-                    registry, study, variant, settings, _pictures(study, variant)
+                made = registry.published(name, version_key(fit_set.key, settings)) or publish_fit(
+                    registry, fit_set, variant, settings, _pictures(fit_set, variant)
                 )
                 shown[name] = f"Version {made.version}. {made.decision.summary}"
                 shown[f"{name}/mlflow_run"] = dg.MetadataValue.url(made.run_url)
                 missed += [f"{made.name}: {warning}" for warning in made.decision.warnings]
-        return Result(version_key(study.key, settings), shown, {"gates": missed})
+        return Result(version_key(fit_set.key, settings), shown, {"gates": missed})
 
     def is_current(self, site: Site) -> bool:
         return all(publications(site, self.recipe).values())
 
 
-def _pictures(study: Study, variant: str) -> dict[str, bytes]:
+def _pictures(fit_set: FitSet, variant: str) -> dict[str, bytes]:
     def draw(folder: Path) -> None:
         from ghost_platform.reports.validation import validation_figures
 
-        name, simulated = study.recipe.variants[variant], bool(study.warehouse.simulated)
+        name, simulated = fit_set.recipe.variants[variant], bool(fit_set.warehouse.simulated)
         for file, figure in validation_figures(
-            study.recipe.scoring, study.scores(variant), name, simulated
+            fit_set.recipe.scoring, fit_set.scores(variant), name, simulated
         ).items():
             (folder / file).write_bytes(display.png(figure))
 
-    folder = study.make(f"pictures-{variant}-{code_version('ghost_platform.reports.validation')}", draw)
+    folder = fit_set.make(f"pictures-{variant}-{code_version('ghost_platform.reports.validation')}", draw)
     return {path.name: path.read_bytes() for path in sorted(folder.glob("*.png"))}

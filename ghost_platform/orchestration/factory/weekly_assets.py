@@ -109,7 +109,7 @@ def weekly_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
         week, intake, versions = report.week, look(context, site), {folder: FOLDER_VERSION}
         for asset, (table, code) in tables.items():
             parts, parent = weeks.parts_in(site, intake, table, week), parents[asset]
-            versions[asset] = digest([stamp.key for stamp in parts])
+            versions[asset] = digest([header.key for header in parts])
             shown = weeks.counts(parts) | (dict(intake.describe(week)) if asset == before[1] else {})
             shown |= {"verdict": parts[0].notes.message or "Not judged."} if asset in drifts and parts else {}
             tags = {

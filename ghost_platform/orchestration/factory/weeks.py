@@ -11,9 +11,9 @@ from pydantic import TypeAdapter
 
 from ghost_platform.orchestration.factory.pipeline import Intake, Pipeline, Site, Stage
 from ghost_platform.orchestration.runtime.instance import dagster_home
-from ghost_platform.registry.studies import screen_week
+from ghost_platform.registry.publishing import screen_week
 from ghost_platform.storage.keys import digest
-from ghost_platform.storage.tables import SchemaViolation, Stamp, Table
+from ghost_platform.storage.tables import Header, SchemaViolation, Table
 from ghost_platform.storage.warehouse import file_name
 from ghost_platform.training.drift import drift_table, held_weeks
 from ghost_platform.training.recipe import Recipe
@@ -60,14 +60,16 @@ def files_report(intake: Intake) -> Report:
     return Report(NO_WEEK, digest(intake.problems, str(intake.shown)))
 
 
-def parts_in(site: Site, intake: Intake, table: Table, week: str) -> list[Stamp]:
-    stamps = (site.warehouse.stamp(table, part) for part in {week, *intake.weeks.get(week, ())})
-    return sorted((stamp for stamp in stamps if stamp and stamp.week == week), key=lambda stamp: stamp.part)
+def parts_in(site: Site, intake: Intake, table: Table, week: str) -> list[Header]:
+    headers = (site.warehouse.header(table, part) for part in {week, *intake.weeks.get(week, ())})
+    return sorted(
+        (header for header in headers if header and header.week == week), key=lambda header: header.part
+    )
 
 
 def week_state(site: Site, intake: Intake, week: str) -> str:
     stages = weekly_stages(site.pipeline)
-    keys = [[stamp.key for stamp in parts_in(site, intake, t, week)] for s in stages for t in s.tables]
+    keys = [[header.key for header in parts_in(site, intake, t, week)] for s in stages for t in s.tables]
     accepted = [key for key in site.warehouse.manifest.accepted if [key] in keys]
     return digest(intake.inputs(week), keys, [stage.code for stage in stages], accepted)
 
@@ -93,10 +95,10 @@ def weeks_due(site: Site, intake: Intake, known: Iterable[str], retry: bool) -> 
     return due
 
 
-def counts(parts: list[Stamp]) -> dict[str, Any]:
+def counts(parts: list[Header]) -> dict[str, Any]:
     """A week's rows, with those that are excluded by reason."""
-    excluded = sum((Counter(getattr(stamp.notes, "excluded", {})) for stamp in parts), Counter[str]())
-    rows = sum(stamp.rows for stamp in parts)
+    excluded = sum((Counter(getattr(header.notes, "excluded", {})) for header in parts), Counter[str]())
+    rows = sum(header.rows for header in parts)
     shown = {"dagster/partition_row_count": rows} | (
         {"usable_rows": rows - excluded.total()} if excluded else {}
     )
@@ -104,17 +106,17 @@ def counts(parts: list[Stamp]) -> dict[str, Any]:
 
 
 def drift_warnings(site: Site, model: Recipe, week: str) -> list[str]:
-    stamp = site.warehouse.stamp(drift_table(model), week)
-    if stamp and stamp.notes.held:
+    header = site.warehouse.header(drift_table(model), week)
+    if header and header.notes.held:
         return held_warnings(site, [week])
-    return [f"{week}: {stamp.notes.message}"] if stamp and stamp.notes.slipped else []
+    return [f"{week}: {header.notes.message}"] if header and header.notes.slipped else []
 
 
 def held_warnings(site: Site, weeks: Container[str]) -> list[str]:
     return [
-        f"{week}: {stamp.notes.message} It stays out of training until its files are corrected, or you run "
+        f"{week}: {header.notes.message} It stays out of training until its files are corrected, or you run "
         f"`ghost accept {week}`."
-        for week, stamp in held_weeks(site.warehouse).items()
+        for week, header in held_weeks(site.warehouse).items()
         if week in weeks
     ]
 

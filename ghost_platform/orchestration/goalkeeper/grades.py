@@ -13,11 +13,11 @@ from ghost_platform.goalkeeper.shots.recipe import GOAL
 from ghost_platform.orchestration.factory.pipeline import Site
 from ghost_platform.orchestration.factory.products import Tables
 from ghost_platform.orchestration.goalkeeper.shots import named_goal_model, with_fold_models
-from ghost_platform.training.study import Study
+from ghost_platform.training.fit_set import FitSet
 
 
 def _grade(site: Site, week: str) -> list[pd.DataFrame]:
-    rows = Study.latest(site.warehouse, GHOST).rows([week])
+    rows = FitSet.latest(site.warehouse, GHOST).rows([week])
     pieces = [
         grade_rows(ghost, part, threat_with(goal)) for part, ghost, goal in with_fold_models(site, rows)
     ]
@@ -39,7 +39,7 @@ GRADING = Tables(
     reads=[GHOST.scores_table, GOAL.scores_table],
     settings=named_goal_model,
     modules=[grade_rows.__module__],
-    parts=lambda site: Study.latest(site.warehouse, GHOST).facts.weeks,
+    parts=lambda site: FitSet.latest(site.warehouse, GHOST).facts.weeks,
     build=_grade,
 )
 SUMMARISING = Tables(

@@ -15,7 +15,7 @@ from ghost_platform.orchestration.factory.pipeline import Site
 from ghost_platform.orchestration.factory.products import Page
 from ghost_platform.orchestration.soccer.stored import stored_match
 from ghost_platform.orchestration.soccer.tables import MATCHES
-from ghost_platform.training.study import Study
+from ghost_platform.training.fit_set import FitSet
 
 _SHOWN = [GRADES, SUMMARIES, EPISODES, SHOTS, SHOT_SUMMARIES]
 
@@ -25,8 +25,8 @@ def _write(site: Site, out: Path) -> None:
     from ghost_platform.reports.goalkeeper.page import write_season_report
     from ghost_platform.reports.goalkeeper.tally import Tally
 
-    warehouse, study = site.warehouse, Study.latest(site.warehouse, GHOST)
-    matches, load = warehouse.stamps(MATCHES), cache(study.fold_model)
+    warehouse, fit_set = site.warehouse, FitSet.latest(site.warehouse, GHOST)
+    matches, load = warehouse.headers(MATCHES), cache(fit_set.fold_model)
 
     def still_there(table: pd.DataFrame) -> pd.DataFrame:
         """A match may have been removed since it was graded."""
@@ -34,19 +34,19 @@ def _write(site: Site, out: Path) -> None:
 
     summaries, episodes, shots, shot_summaries = (still_there(warehouse.read(table)) for table in _SHOWN[1:])
     tally = Tally.of(map(still_there, warehouse.read_each(GRADES)), shots)
-    periods = study.stored.outline.drop_duplicates(["game_id", "period_id"])
-    folds = study.fold_of(periods).set_axis(pd.MultiIndex.from_frame(periods[["game_id", "period_id"]]))
+    periods = fit_set.stored.outline.drop_duplicates(["game_id", "period_id"])
+    folds = fit_set.fold_of(periods).set_axis(pd.MultiIndex.from_frame(periods[["game_id", "period_id"]]))
 
     def load_rows(frames: pd.DataFrame) -> Iterator[tuple[KeeperModel, pd.DataFrame]]:
         rows = pd.concat(
-            [batch.merge(frames) for batch in study.batches(study.facts.weeks)], ignore_index=True
+            [batch.merge(frames) for batch in fit_set.batches(fit_set.facts.weeks)], ignore_index=True
         )
-        return ((load(str(label)), part) for label, part in rows.groupby(study.fold_of(rows)))
+        return ((load(str(label)), part) for label, part in rows.groupby(fit_set.fold_of(rows)))
 
     write_season_report(
         out,
         Findings(
-            {match: stamp.notes.info for match, stamp in matches.items()},
+            {match: header.notes.info for match, header in matches.items()},
             tally,
             summaries,
             episodes,
@@ -56,7 +56,7 @@ def _write(site: Site, out: Path) -> None:
         load_rows,
         load_match=lambda match: stored_match(warehouse, match),
         load_model=lambda match, period: load(folds[match, period]),
-        with_visibility=[match for match, stamp in matches.items() if stamp.notes.has_visibility],
+        with_visibility=[match for match, header in matches.items() if header.notes.has_visibility],
         goal=GoalModel.load(site.settings.goal_model) if site.settings.goal_model else None,
     )
 

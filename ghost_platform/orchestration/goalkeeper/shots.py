@@ -18,14 +18,14 @@ from ghost_platform.orchestration.factory.pipeline import Site
 from ghost_platform.orchestration.factory.products import Tables
 from ghost_platform.storage.keys import folder_key
 from ghost_platform.training.drift import held_weeks
-from ghost_platform.training.study import Study
+from ghost_platform.training.fit_set import FitSet
 
 
 def with_fold_models(
     site: Site, rows: pd.DataFrame
 ) -> Iterator[tuple[pd.DataFrame, KeeperModel, GoalModel | None]]:
     """Parts of the rows, each with the models that may judge it. A goal model that is named judges all."""
-    ghosts, goals = Study.latest(site.warehouse, GHOST), Study.published(site.warehouse, GOAL)
+    ghosts, goals = FitSet.latest(site.warehouse, GHOST), FitSet.published(site.warehouse, GOAL)
     named = GoalModel.load(site.settings.goal_model) if site.settings.goal_model else None
     labels = [ghosts.fold_of(rows), (goals or ghosts).fold_of(rows)]
     ghost_of = cache(ghosts.fold_model)

@@ -13,7 +13,7 @@ from ghost_platform.orchestration.factory.pipeline import Result, Site, Task
 from ghost_platform.orchestration.factory.products import Product
 from ghost_platform.registry.records import RunRecord
 from ghost_platform.storage.warehouse import WHOLE
-from ghost_platform.training.study import Study
+from ghost_platform.training.fit_set import FitSet
 
 _LABELS = ["model", "target", "features"]
 
@@ -23,25 +23,25 @@ class Comparison(Product):
     group = "models"
 
     def plan(self, site: Site) -> list[Task]:
-        study = Study.latest(site.warehouse, FORESTS)
+        fit_set = FitSet.latest(site.warehouse, FORESTS)
         return (
             []
             if self.is_current(site)
-            else [Task(study.key, label) for label in comparison_folds(study.rows())]
+            else [Task(fit_set.key, label) for label in comparison_folds(fit_set.rows())]
         )
 
     def work(self, site: Site, task: Task) -> None:
-        self._scores(site, Study(site.warehouse, FORESTS, task.key), task.part)
+        self._scores(site, FitSet(site.warehouse, FORESTS, task.key), task.part)
 
     def finish(self, site: Site, done: list[Task]) -> Result:
         from ghost_platform.reports.nfl.figures import comparison_figure
 
         warehouse, simulated = site.warehouse, bool(site.warehouse.simulated)
         with warehouse.lock(FEATURE_COMPARISON.name):
-            key, study = self.key(site), Study.latest(warehouse, FORESTS)
+            key, fit_set = self.key(site), FitSet.latest(warehouse, FORESTS)
             if not self.is_current(site):
                 scores = pd.concat(
-                    self._scores(site, study, label) for label in comparison_folds(study.rows())
+                    self._scores(site, fit_set, label) for label in comparison_folds(fit_set.rows())
                 )
                 warehouse.publish(FEATURE_COMPARISON, WHOLE, summarise(scores, _LABELS), key)
         comparison = warehouse.read(FEATURE_COMPARISON)
@@ -63,16 +63,16 @@ class Comparison(Product):
     def is_current(self, site: Site) -> bool:
         return site.warehouse.is_current(FEATURE_COMPARISON, WHOLE, self.key(site))
 
-    def _scores(self, site: Site, study: Study, label: str) -> pd.DataFrame:
-        settings = study.settings(site.settings)
+    def _scores(self, site: Site, fit_set: FitSet, label: str) -> pd.DataFrame:
+        settings = fit_set.settings(site.settings)
 
         def compare(folder: Path) -> None:
-            catches = study.rows()
+            catches = fit_set.rows()
             scores = compare_features(catches, comparison_folds(catches)[label], settings)
             scores.to_parquet(folder / "scores.parquet")
 
         return pd.read_parquet(
-            study.make(f"comparison-{self.code}-{settings.comparison_trees}-{label}", compare)
+            fit_set.make(f"comparison-{self.code}-{settings.comparison_trees}-{label}", compare)
             / "scores.parquet"
         )
 

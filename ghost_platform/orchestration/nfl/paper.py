@@ -8,18 +8,18 @@ from ghost_platform.nfl.recipe import FORESTS
 from ghost_platform.orchestration.factory.pipeline import Site
 from ghost_platform.orchestration.factory.products import Tables
 from ghost_platform.providers.big_data_bowl.seasons import PAPER_SEASON
-from ghost_platform.training.study import Study
+from ghost_platform.training.fit_set import FitSet
 
 
 def _compare(site: Site, _: str) -> list[pd.DataFrame]:
-    warehouse, study = site.warehouse, Study.latest(site.warehouse, FORESTS)
+    warehouse, fit_set = site.warehouse, FitSet.latest(site.warehouse, FORESTS)
     catches, values, plays, scores = (
         rows[rows["season"] == PAPER_SEASON]
         for rows in (
-            study.rows(),
+            fit_set.rows(),
             warehouse.read(tables.PLAY_VALUES),
             warehouse.read(tables.PLAYS),
-            study.scores(YacModel.name).query("method == 'forest'"),
+            fit_set.scores(YacModel.name).query("method == 'forest'"),
         )
     )
     theirs = values[:0]

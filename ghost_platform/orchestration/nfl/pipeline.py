@@ -18,16 +18,16 @@ from ghost_platform.orchestration.nfl.comparison import COMPARING
 from ghost_platform.orchestration.nfl.paper import CHECKING
 from ghost_platform.orchestration.nfl.source import Catches
 from ghost_platform.storage.code import code_version
-from ghost_platform.training.study import Study
+from ghost_platform.training.fit_set import FitSet
 
 
 def _value(site: Site, week: str) -> list[pd.DataFrame]:
-    study = Study.latest(site.warehouse, FORESTS)
-    catches, settings, values, surfaces = study.rows([week]), study.settings(site.settings), [], []
-    labels = [study.fold_of(catches, model.name) for model in (YacModel, GhostModel)]
+    fit_set = FitSet.latest(site.warehouse, FORESTS)
+    catches, settings, values, surfaces = fit_set.rows([week]), fit_set.settings(site.settings), [], []
+    labels = [fit_set.fold_of(catches, model.name) for model in (YacModel, GhostModel)]
     for (yac, ghost), unseen in catches.groupby(labels):
-        valued = value_catches(unseen, study.fold_model(yac), study.fold_model(ghost), settings)
-        values.append(valued.values.assign(held_out=study.folds[yac][1].column))
+        valued = value_catches(unseen, fit_set.fold_model(yac), fit_set.fold_model(ghost), settings)
+        values.append(valued.values.assign(held_out=fit_set.folds[yac][1].column))
         surfaces.append(valued.surfaces)
     return [pd.concat(values), pd.concat(surfaces)]
 
@@ -67,7 +67,7 @@ VALUING = Tables(
     reads=[FORESTS.scores_table],
     modules=[value_catches.__module__],
     settings=_valuation_settings,
-    parts=lambda site: Study.latest(site.warehouse, FORESTS).facts.weeks,
+    parts=lambda site: FitSet.latest(site.warehouse, FORESTS).facts.weeks,
     build=_value,
 )
 RANKING = Tables(

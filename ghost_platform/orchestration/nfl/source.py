@@ -37,7 +37,7 @@ class Catches(Source):
 class CatchIntake(Intake):
     def __init__(self, warehouse: Warehouse, folder: Path | None) -> None:
         self.warehouse, self.files = warehouse, find_weeks(folder) if folder else {}
-        self.weeks = {week: [week] for week in [*self.files, *warehouse.stamps(CATCHES)]}
+        self.weeks = {week: [week] for week in [*self.files, *warehouse.headers(CATCHES)]}
         for files in self.files.values() if warehouse.simulated is not None else ():
             warehouse.admit(files.marker is not None)
         seasons = tuple(str(files.season) for files in self.files.values())
@@ -55,14 +55,14 @@ class CatchIntake(Intake):
             yield error
 
     def _ingest(self, week: str) -> None:
-        warehouse, stamp = self.warehouse, self.warehouse.stamp(CATCHES, week)
+        warehouse, header = self.warehouse, self.warehouse.header(CATCHES, week)
         if week not in self.files:
             return
         source = digest(content_key(self.files[week].files), STAGE.code)
         if (
-            stamp
-            and stamp.notes.source == source
-            and all(warehouse.is_current(t, week, stamp.key) for t in STAGE.tables)
+            header
+            and header.notes.source == source
+            and all(warehouse.is_current(t, week, header.key) for t in STAGE.tables)
         ):
             return
         tracked = read_week(self.files[week])

@@ -16,7 +16,7 @@ from filelock import Timeout
 
 from ghost_platform.errors import InputError
 from ghost_platform.storage.warehouse import Warehouse
-from ghost_platform.training.study import week_order
+from ghost_platform.training.fit_set import week_order
 
 BROKER_VARIABLE = "GHOST_BROKER_URL"
 POSTGRES_VARIABLE = "GHOST_POSTGRES_URL"

@@ -27,7 +27,7 @@ from ghost_platform.orchestration.runtime.instance import (
 from ghost_platform.orchestration.runtime.progress import showing_progress
 from ghost_platform.storage.catalog import refresh_catalog
 from ghost_platform.storage.warehouse import Warehouse
-from ghost_platform.training.study import week_order
+from ghost_platform.training.fit_set import week_order
 
 NEARLY_FULL_BYTES = 4_000_000
 
@@ -75,7 +75,7 @@ def run_pipeline(
                 _gather(_execute(site, instance, job, config, tags), outcome)
             if not span:
                 last = instance.get_runs(dg.RunsFilter(job_name=pipeline.named("training")), limit=1)
-                is_current = bool(warehouse.stamps(pipeline.models[0].rows) and reason_not_to_train(site))
+                is_current = bool(warehouse.headers(pipeline.models[0].rows) and reason_not_to_train(site))
                 outcome.is_trained, outcome.is_unchanged = True, is_current
                 if runs or not (is_current and last and last[0].is_success):
                     _gather(_execute(site, instance, pipeline.named("training"), {}, {}), outcome)

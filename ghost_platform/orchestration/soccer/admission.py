@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from ghost_platform.errors import InputError
 from ghost_platform.orchestration.soccer.tables import MATCHES, MatchNotes, Origin
-from ghost_platform.storage.tables import read_stamp
+from ghost_platform.storage.tables import read_header
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.tracking.identity import is_same_name, play_of, same_plays, scope_of
 from ghost_platform.tracking.match import Match
@@ -28,19 +28,19 @@ class Admission:
         self._catch_up()
         match_id, play, place = match.info.match_id, play_of(match), origin.files[0]
         twins = same_plays(play, {other: notes.play for other, notes in self._notes.items()})
-        if (stamp := self.warehouse.stamp(MATCHES, match_id)) and match_id not in twins:
-            old, new = stamp.notes.info, match.info
-            has_moved = set(stamp.notes.origin.files).isdisjoint(origin.files)
+        if (header := self.warehouse.header(MATCHES, match_id)) and match_id not in twins:
+            old, new = header.notes.info, match.info
+            has_moved = set(header.notes.origin.files).isdisjoint(origin.files)
             is_alike = old.kickoff == new.kickoff or old.team_names == new.team_names
             # A release that kept no path of the ball leaves only the facts to go by.
-            if (has_moved and stamp.notes.play) or not is_alike:
+            if (has_moved and header.notes.play) or not is_alike:
                 raise InputError(
                     f"{place} is another match than the {match_id} that came from "
-                    f'{stamp.notes.origin.files[0]}. Give it its own "match_id" in a match.json, '
+                    f'{header.notes.origin.files[0]}. Give it its own "match_id" in a match.json, '
                     f"or first run `ghost remove {match_id}`."
                 )
         for twin in twins:
-            if twin != match_id and (other := self.warehouse.stamp(MATCHES, twin)):
+            if twin != match_id and (other := self.warehouse.header(MATCHES, twin)):
                 raise InputError(
                     f"{place} has the same play as match {twin}, from {other.notes.origin.files[0]}. "
                     "Under two ids it would be scored by models that learned it. `ghost remove` one of them."
@@ -69,12 +69,12 @@ class Admission:
         return own
 
     def _catch_up(self) -> None:
-        """Read the stamps that are new since the last look, which other runs may have written."""
+        """Read the headers that are new since the last look, which other runs may have written."""
         folder = self.warehouse.tables / MATCHES.name
         for name in set(os.listdir(folder) if folder.exists() else ()) - self._files:  # noqa: PTH208
             self._files.add(name)
-            if stamp := read_stamp(folder / name, MatchNotes):
-                notes = self._notes[stamp.part] = stamp.notes
+            if header := read_header(folder / name, MatchNotes):
+                notes = self._notes[header.part] = header.notes
                 for kind, names in (
                     ("team_id", notes.info.team_names),
                     ("player_id", notes.info.player_names),

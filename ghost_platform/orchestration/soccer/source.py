@@ -63,7 +63,7 @@ class Matches(Source):
     def remove(self, site: Site, matches: Sequence[str]) -> None:
         """Take matches out, and keep their files from bringing them back. One that was refused counts too."""
         warehouse, folder = site.warehouse, site.folder
-        contents = {match: stamp.notes.content for match, stamp in warehouse.stamps(MATCHES).items()}
+        contents = {match: header.notes.content for match, header in warehouse.headers(MATCHES).items()}
         arrivals = take_inventory(warehouse, folder).arrivals if folder.data_dir else {}
         for match in matches:
             if not contents.get(match) and match in arrivals:
@@ -87,14 +87,14 @@ class Matches(Source):
 
     def prune(self, site: Site, folder: MatchFolder, in_span: Callable[[str], bool] | None) -> list[str]:
         """Take out the folder's matches whose files are gone. One that moved or is unreadable stays."""
-        intake, stamps = self.look(site, folder), site.warehouse.stamps(MATCHES)
+        intake, headers = self.look(site, folder), site.warehouse.headers(MATCHES)
         gone = [
             match
             for match, files in without_files(site.warehouse).items()
             if match not in intake.arrivals
             and Path(files[0]).is_relative_to(folder.data_dir)
             and any(map(_is_deleted, files))
-            and (in_span is None or in_span(stamps[match].week))
+            and (in_span is None or in_span(headers[match].week))
         ]
         for match in gone:
             self._delete(site.warehouse, match)
@@ -111,7 +111,7 @@ def _is_deleted(file: str) -> bool:
 
 def without_files(warehouse: Warehouse) -> dict[str, list[str]]:
     """The stored matches that have lost a file, with all their files."""
-    origins = {match: stamp.notes.origin.files for match, stamp in warehouse.stamps(MATCHES).items()}
+    origins = {match: header.notes.origin.files for match, header in warehouse.headers(MATCHES).items()}
     return {match: files for match, files in origins.items() if not all(map(exists, files))}
 
 
@@ -123,7 +123,7 @@ class MatchIntake(Intake):
         places = {(arrival.week, match) for match, arrival in self.arrivals.items()}
         tables: list[Table] = [FRAMES, MATCHES, *(each.table for each in derived)]
         for table in tables:
-            places |= {(stamp.week, match) for match, stamp in self.warehouse.stamps(table).items()}
+            places |= {(header.week, match) for match, header in self.warehouse.headers(table).items()}
         weeks = defaultdict(list)
         for week, match in sorted(places):
             weeks[week].append(match)
@@ -153,8 +153,8 @@ class MatchIntake(Intake):
 
     @cached_property
     def is_behind(self) -> bool:  # type: ignore[override]
-        stamps = self.warehouse.stamps(MATCHES).values()
-        return any(not stored.is_sound(self.warehouse, s) or self._stale(s.part, s.key) for s in stamps)
+        headers = self.warehouse.headers(MATCHES).values()
+        return any(not stored.is_sound(self.warehouse, s) or self._stale(s.part, s.key) for s in headers)
 
     def inputs(self, week: str) -> object:
         arrivals = [self.arrivals[match] for match in self.weeks.get(week, ()) if match in self.arrivals]
@@ -169,8 +169,8 @@ class MatchIntake(Intake):
                 yield error if match_id in str(error) else type(error)(f"match {match_id}: {error}")
 
     def describe(self, week: str) -> dict[str, Any]:
-        stamps = (self.warehouse.stamp(MATCHES, match) for match in self.weeks.get(week, ()))
-        own = [stamp for stamp in stamps if stamp and stamp.week == week]
+        headers = (self.warehouse.header(MATCHES, match) for match in self.weeks.get(week, ()))
+        own = [header for header in headers if header and header.week == week]
         pictures = {s.part: path for s in own if (path := _picture(self.warehouse, s.part)).exists()}
         rows = [
             {
@@ -187,25 +187,25 @@ class MatchIntake(Intake):
 
     def _ingest(self, match_id: str) -> Match | None:
         """Bring the match's own tables up to date. Gives the match if that took reading it."""
-        warehouse, arrival, stamp = (
+        warehouse, arrival, header = (
             self.warehouse,
             self.arrivals.get(match_id),
-            self.warehouse.stamp(MATCHES, match_id),
+            self.warehouse.header(MATCHES, match_id),
         )
         if arrival is None or warehouse.manifest.removed.get(match_id) == arrival.content:
             is_there = any(
-                warehouse.stamp(t, match_id) for t in (*MATCH_TABLES, *(d.table for d in self.derived))
+                warehouse.header(t, match_id) for t in (*MATCH_TABLES, *(d.table for d in self.derived))
             )
             return (
                 stored.rebuild(warehouse, match_id)
-                if is_there and not (stamp and stored.is_sound(warehouse, stamp))
+                if is_there and not (header and stored.is_sound(warehouse, header))
                 else None
             )
         origin = Origin(files=list(map(str, arrival.source.files)))
-        if stamp and stored.is_stored(warehouse, match_id, arrival.key):
-            if stamp.notes.origin != origin:
-                notes = stamp.notes.model_copy(update={"origin": origin})
-                warehouse.publish(MATCHES, match_id, warehouse.read(MATCHES, [match_id]), stamp.key, notes)
+        if header and stored.is_stored(warehouse, match_id, arrival.key):
+            if header.notes.origin != origin:
+                notes = header.notes.model_copy(update={"origin": origin})
+                warehouse.publish(MATCHES, match_id, warehouse.read(MATCHES, [match_id]), header.key, notes)
             return None
         match = _load(arrival)
         with warehouse.lock("admission"):
@@ -222,8 +222,8 @@ class MatchIntake(Intake):
         return match
 
     def _derive(self, match_id: str, match: Match | None) -> None:
-        stamp = self.warehouse.stamp(MATCHES, match_id)
-        if stamp is None or not (stale := self._stale(match_id, stamp.key)):
+        header = self.warehouse.header(MATCHES, match_id)
+        if header is None or not (stale := self._stale(match_id, header.key)):
             return
         match, made = match or stored.stored_match(self.warehouse, match_id), dict[str, pd.DataFrame]()
         for each in self.derived:
@@ -231,10 +231,10 @@ class MatchIntake(Intake):
                 made[each.table.name] = self.warehouse.read(each.table, [match_id])
                 continue
             rows = made[each.table.name] = each.derive(match, self.settings, made).assign(
-                match_week=stamp.week
+                match_week=header.week
             )
             excluded = rows["excluded"].value_counts().to_dict() if "excluded" in rows else {}
-            notes = WeekNotes(week=stamp.week, content=stamp.notes.content, excluded=excluded)
+            notes = WeekNotes(week=header.week, content=header.notes.content, excluded=excluded)
             self.warehouse.publish(each.table, match_id, rows, stale[each.table.name], notes)
 
     def _keys(self, key: str) -> Iterator[str]:

@@ -18,7 +18,7 @@ from ghost_platform.orchestration.soccer.tables import (
 from ghost_platform.providers.reader import RawMatch
 from ghost_platform.storage.code import code_version
 from ghost_platform.storage.keys import digest
-from ghost_platform.storage.tables import Stamp, Table, WeekNotes
+from ghost_platform.storage.tables import Header, Table, WeekNotes
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.tracking.identity import play_of
 from ghost_platform.tracking.match import Match
@@ -60,35 +60,35 @@ def store_match(warehouse: Warehouse, match: Match, key: str, where: WeekNotes, 
 
 def stored_match(warehouse: Warehouse, match_id: str) -> Match:
     with warehouse.lock(f"match {match_id}"):
-        stamp = warehouse.stamp(MATCHES, match_id)
-        if stamp is None or not is_sound(warehouse, stamp):
+        header = warehouse.header(MATCHES, match_id)
+        if header is None or not is_sound(warehouse, header):
             return rebuilt_match(warehouse, match_id)
         frames = warehouse.read(FRAMES, [match_id], list(Frames.to_schema().columns))
         events = warehouse.read(EVENTS, [match_id], list(Events.to_schema().columns))
-    for name, categories in stamp.notes.categories.items():
+    for name, categories in header.notes.categories.items():
         frames[name] = frames[name].astype("category").cat.set_categories(pd.Index(categories, dtype="str"))
-    ends = pd.DataFrame(stamp.notes.ends).astype({"period_id": "int8"})
-    return Match(stamp.notes.info, frames, events if stamp.notes.has_events else None, ends)
+    ends = pd.DataFrame(header.notes.ends).astype({"period_id": "int8"})
+    return Match(header.notes.info, frames, events if header.notes.has_events else None, ends)
 
 
-def is_sound(warehouse: Warehouse, stamp: Stamp[MatchNotes]) -> bool:
+def is_sound(warehouse: Warehouse, header: Header[MatchNotes]) -> bool:
     """Whether all its tables are there, as today's code would write them."""
-    return stamp.notes.built_by == code_version(__name__) and is_stored(warehouse, stamp.part, stamp.key)
+    return header.notes.built_by == code_version(__name__) and is_stored(warehouse, header.part, header.key)
 
 
 def rebuilt_match(warehouse: Warehouse, match_id: str) -> Match:
     """The match that today's code makes of its stored frames and events."""
-    stamp = warehouse.stamp(MATCHES, match_id)
+    header = warehouse.header(MATCHES, match_id)
     needed: list[Table] = [FRAMES, EVENTS, MATCHES]
-    lost = [table for table in needed if not warehouse.stamp(table, match_id)]
-    if stamp is None or lost:
+    lost = [table for table in needed if not warehouse.header(table, match_id)]
+    if header is None or lost:
         raise GhostError(
             f"{warehouse.path(lost[0], match_id)} is lost or damaged. Run on the folder of its files, "
             f"or take it out with `ghost remove {match_id}`."
         )
     notes, quality = (
-        stamp.notes,
-        warehouse.read(QUALITY, [match_id] if warehouse.stamp(QUALITY, match_id) else []),
+        header.notes,
+        warehouse.read(QUALITY, [match_id] if warehouse.header(QUALITY, match_id) else []),
     )
     dropped = quality[quality["topic"] == "dropped"]
     raw = RawMatch(
@@ -110,13 +110,13 @@ def rebuilt_match(warehouse: Warehouse, match_id: str) -> Match:
 def rebuild(warehouse: Warehouse, match_id: str) -> Match:
     """Store a match again without its files."""
     match = rebuilt_match(warehouse, match_id)
-    stamp, frames = warehouse.stamp(MATCHES, match_id), warehouse.stamp(FRAMES, match_id)
-    assert stamp and frames
+    header, frames = warehouse.header(MATCHES, match_id), warehouse.header(FRAMES, match_id)
+    assert header and frames
     if len(match.frames) < frames.rows:
         # Today's checks leave more out, and these may be the only copy.
         path = warehouse.path(FRAMES, match_id)
         shutil.copy2(path, warehouse.aside(path))
-    content = stamp.notes.content or stamp.key
-    where = WeekNotes(week=stamp.week, content=content)
-    store_match(warehouse, match, digest(content, code_version(__name__)), where, stamp.notes.origin)
+    content = header.notes.content or header.key
+    where = WeekNotes(week=header.week, content=content)
+    store_match(warehouse, match, digest(content, code_version(__name__)), where, header.notes.origin)
     return match

@@ -25,7 +25,7 @@ def draw_play(warehouse: Warehouse, game_id: int, play_id: int) -> Figure:
     """The picture of a catch that the warehouse has valued."""
 
     def rows(table: Table, week: int | None = None) -> pd.DataFrame:
-        parts = [part for part in warehouse.stamps(table) if week in (None, int(part[-2:]))]
+        parts = [part for part in warehouse.headers(table) if week in (None, int(part[-2:]))]
         found = warehouse.read(table, parts)
         return found[(found["game_id"] == game_id) & (found["play_id"] == play_id)]
 

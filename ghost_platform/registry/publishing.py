@@ -1,4 +1,4 @@
-"""A study's models in the registry: their runs and evidence, and the champion's verdict on new weeks."""
+"""A fit set's models in the registry: their runs and evidence, and the champion's verdict on new weeks."""
 
 import tempfile
 from collections.abc import Callable, Mapping
@@ -14,28 +14,28 @@ from ghost_platform.errors import GhostError
 from ghost_platform.registry.records import Candidate, Evidence, Publication, RunRecord
 from ghost_platform.registry.store import Registry
 from ghost_platform.storage.keys import digest, folder_key
-from ghost_platform.storage.tables import Stamp, WeekNotes
+from ghost_platform.storage.tables import Header, WeekNotes
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.training.drift import DriftNotes, drift_table, measure_drift, week_content
+from ghost_platform.training.fit_set import FitSet
 from ghost_platform.training.recipe import Recipe
-from ghost_platform.training.study import Study
 
 
-def version_key(study: str, settings: BaseModel) -> str:
-    return digest(study, getattr(settings, "credit", ""))
+def version_key(fit_set: str, settings: BaseModel) -> str:
+    return digest(fit_set, getattr(settings, "credit", ""))
 
 
-def publish_study(
-    registry: Registry, study: Study, variant: str, current: BaseModel, figures: Mapping[str, bytes]
+def publish_fit(
+    registry: Registry, fit_set: FitSet, variant: str, current: BaseModel, figures: Mapping[str, bytes]
 ) -> Publication:
     """Register a variant's fit, with its scores and card added, and decide its promotion."""
-    recipe, scoring, settings = study.recipe, study.recipe.scoring, study.settings(current)
-    fitted, scores, weeks = study.fitted(variant, current), study.scores(variant), study.facts.weeks
+    recipe, scoring, settings = fit_set.recipe, fit_set.recipe.scoring, fit_set.settings(current)
+    fitted, scores, weeks = fit_set.fitted(variant, current), fit_set.scores(variant), fit_set.facts.weeks
     model, weekly, gaps = recipe.load(fitted), scoring.weekly(scores), scoring.baseline_gaps(scores)
-    simulated, headline = bool(study.warehouse.simulated), scoring.headline(scores)
+    simulated, headline = bool(fit_set.warehouse.simulated), scoring.headline(scores)
     model.metadata = {"training_weeks": weeks, "simulated": simulated} | model.metadata
     model.metadata |= {"scores": headline, "weekly_scores": weekly.reset_index().to_dict("records")}
-    recipe.annotate(model, study.warehouse)
+    recipe.annotate(model, fit_set.warehouse)
 
     # MLflow lists metrics by name, and shows about six at a time.
     deciding = [(f"{name} - {m.best}", headline[name]) for name, m in scoring.shown.items() if m.best]
@@ -43,13 +43,13 @@ def publish_study(
     run = RunRecord(
         name=variant + (" (simulated)" if simulated else ""),
         params={
-            **study.facts.settings,
-            **getattr(model, "settings", settings).model_dump(include=set(study.facts.settings)),
+            **fit_set.facts.settings,
+            **getattr(model, "settings", settings).model_dump(include=set(fit_set.facts.settings)),
             **settings.model_dump(include={"credit"}),
             "variant": variant,
             "data": "simulated" if simulated else "real",
-            "data_version": study.facts.data_version,
-            "training_rows": model.metadata.get("training_rows", len(study.stored.outline)),
+            "data_version": fit_set.facts.data_version,
+            "training_rows": model.metadata.get("training_rows", len(fit_set.stored.outline)),
             "training_weeks": len(weeks),
             "folds": scores["fold"].nunique(),
             "held_out": scores["held_out"].iloc[0],
@@ -60,24 +60,24 @@ def publish_study(
         weekly=weekly,
         tables={"cv_summary.csv": scoring.summarise(scores)},
         figures=figures,
-        card=recipe.card(model, variant, study.stored.outline, scores, settings),
+        card=recipe.card(model, variant, fit_set.stored.outline, scores, settings),
     )
     own = scoring.by_block(scores[scores["method"] == scoring.own])
     evidence = Evidence(own, gaps, weeks, simulated, recipe.support(model))
 
     def score(folder: Path, chosen: list[str]) -> pd.DataFrame:
-        found = recipe.group_scores(recipe.load(folder), study.batches(chosen))
+        found = recipe.group_scores(recipe.load(folder), fit_set.batches(chosen))
         return pd.DataFrame() if found is None else scoring.by_block(found)
 
     with tempfile.TemporaryDirectory() as scratch:
         model.save(carded := Path(scratch, "model"), card=run.card)
-        names = recipe.variants[variant], version_key(study.key, settings), folder_key(fitted)
+        names = recipe.variants[variant], version_key(fit_set.key, settings), folder_key(fitted)
         candidate = Candidate(*names, carded, recipe.serving(model), run, evidence, recipe.experiment)
         return registry.publish(candidate, score)
 
 
 def screen_week(
-    warehouse: Warehouse, registry: Registry, recipe: Recipe, week: str, parts: list[Stamp[WeekNotes]]
+    warehouse: Warehouse, registry: Registry, recipe: Recipe, week: str, parts: list[Header[WeekNotes]]
 ) -> None:
     """Judge a week's rows for drift, once for each state of its data."""
     table, key = drift_table(recipe), week_content(parts)
@@ -89,7 +89,7 @@ def screen_week(
         record = None
         # A champion that cannot score is one more reason to train its successor.
         with suppress(GhostError):
-            arrived = cache(lambda: warehouse.read(recipe.rows, [stamp.part for stamp in parts]))
+            arrived = cache(lambda: warehouse.read(recipe.rows, [header.part for header in parts]))
             if judge := _judge(warehouse, registry, recipe, week, arrived):
                 record = measure_drift(recipe, *judge, arrived())
         rows = pd.DataFrame(
@@ -107,8 +107,8 @@ def _judge(
     if champion and week not in champion.training_weeks:
         return recipe.load(registry.fetch(champion.uri)), registry.weekly_scores(champion)
     # A late or corrected match in a week that has been learned.
-    study = Study.published(warehouse, recipe)
-    for label, (own, fold) in study.folds.items() if study else ():
-        if study and own == variant and fold.holds_out(rows()).all():
-            return study.fold_model(label), recipe.scoring.weekly(study.scores(variant))
+    fit_set = FitSet.published(warehouse, recipe)
+    for label, (own, fold) in fit_set.folds.items() if fit_set else ():
+        if fit_set and own == variant and fold.holds_out(rows()).all():
+            return fit_set.fold_model(label), recipe.scoring.weekly(fit_set.scores(variant))
     return None

@@ -1,4 +1,4 @@
-"""Poorer views of the training rows, so that one model also serves freeze frames and broadcast frames."""
+"""Poorer copies of the training rows, so that one model also serves freeze frames and broadcast frames."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ghost_platform.goalkeeper.rows.strikes import SHOT_DETAILS
 COLUMN = {name: index for index, name in enumerate(MODEL_FEATURES)}
 _VELOCITIES = [name for name in MODEL_FEATURES if name.endswith(("_vx", "_vy", "speed"))]
 _BALL = [name for name in MODEL_FEATURES if "ball" in name]
-# What a feed may lack, and the share of poorer views that lack it.
+# What a feed may lack, and the share of poorer copies that lack it.
 _LOSSES = [
     ([*_VELOCITIES, *HISTORY_FEATURES], 0.4),
     (HISTORY_FEATURES, 0.1),
@@ -30,23 +30,23 @@ CAMERA_OFFSET_M = 5.0
 MOST_MISSED_SHARE = 0.25
 
 
-def poorer_view(features: np.ndarray, players: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def degraded(features: np.ndarray, players: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """A copy of the rows' MODEL_FEATURES, each degraded at random. `players` holds their PLAYER_COLUMNS."""
-    view = features.copy()
-    on_camera = np.flatnonzero(random.random(len(view)) < BROADCAST_SHARE)
-    view[on_camera] = _broadcast_view(view[on_camera], players[on_camera], random)
-    is_misread, holder = random.random(len(view)) < MISREAD_POSSESSION_SHARE, COLUMN["team_in_possession"]
-    view[is_misread, holder] = 1 - view[is_misread, holder]
+    rows = features.copy()
+    on_camera = np.flatnonzero(random.random(len(rows)) < BROADCAST_SHARE)
+    rows[on_camera] = _as_broadcast(rows[on_camera], players[on_camera], random)
+    is_misread, holder = random.random(len(rows)) < MISREAD_POSSESSION_SHARE, COLUMN["team_in_possession"]
+    rows[is_misread, holder] = 1 - rows[is_misread, holder]
     for names, share in _LOSSES:
-        lacking = np.flatnonzero(random.random(len(view)) < share)
-        view[lacking[:, None], [COLUMN[name] for name in names]] = np.nan
-    return view
+        lacking = np.flatnonzero(random.random(len(rows)) < share)
+        rows[lacking[:, None], [COLUMN[name] for name in names]] = np.nan
+    return rows
 
 
-def _broadcast_view(view: np.ndarray, players: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _as_broadcast(rows: np.ndarray, players: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Keep the players whom a camera that follows the ball would show, and describe the teams again."""
-    ball = view[:, [COLUMN["ball_x"], COLUMN["ball_y"]]]
-    players, size = players.reshape(-1, 2, OUTFIELD, 4), (len(view), 1, 1)
+    ball = rows[:, [COLUMN["ball_x"], COLUMN["ball_y"]]]
+    players, size = players.reshape(-1, 2, OUTFIELD, 4), (len(rows), 1, 1)
     middle = (ball + random.normal(0, CAMERA_OFFSET_M, ball.shape))[:, None, None]
     reach = random.uniform(*CAMERA_REACH_M, (*size, 2))
     is_shown = np.square((players[..., :2] - middle) / reach).sum(axis=-1) < 1
@@ -57,6 +57,6 @@ def _broadcast_view(view: np.ndarray, players: np.ndarray, random: np.random.Gen
     columns = [*shape_features(players, ball).T, *players.reshape(-1, len(PLAYER_COLUMNS)).T]
     for name, values in zip([*SHAPE_FEATURES, *PLAYER_COLUMNS], columns, strict=True):
         if name in COLUMN:
-            view[:, COLUMN[name]] = values
-    view[:, [COLUMN[name] for name in TEAM_TRENDS]] = np.nan
-    return view
+            rows[:, COLUMN[name]] = values
+    rows[:, [COLUMN[name] for name in TEAM_TRENDS]] = np.nan
+    return rows

@@ -1,4 +1,4 @@
-"""A study: one fixed copy of a model's rows, one set of settings, and every fit that is made from them.
+"""A fit set: one fixed copy of a model's rows, one set of settings, and every fit that is made from them.
 
 Steps share nothing but its folder, in which each fit appears whole or not at all. So folds can run on
 any worker, a killed run resumes after its last fit, and matches can arrive in the meantime.
@@ -21,7 +21,7 @@ from ghost_platform.errors import GhostError, InputError
 from ghost_platform.evaluation.folds import Fold
 from ghost_platform.storage.files import remove_abandoned
 from ghost_platform.storage.keys import digest, folder_key
-from ghost_platform.storage.tables import Notes, Stamp, read_part, read_stamp, write_part
+from ghost_platform.storage.tables import Header, Notes, read_header, read_part, write_part
 from ghost_platform.storage.warehouse import WHOLE, Warehouse
 from ghost_platform.training.drift import held_weeks
 from ghost_platform.training.recipe import Recipe
@@ -37,10 +37,10 @@ class Facts(Notes):
     folds: dict[str, list[Fold]]
 
 
-def training_parts(warehouse: Warehouse, recipe: Recipe) -> list[Stamp]:
+def training_parts(warehouse: Warehouse, recipe: Recipe) -> list[Header]:
     """The parts of the recipe's rows that may be learned, in order of week."""
-    held, stamps = held_weeks(warehouse), warehouse.stamps(recipe.rows).values()
-    return sorted((s for s in stamps if s.rows and s.week not in held), key=lambda s: week_order(s.week))
+    held, headers = held_weeks(warehouse), warehouse.headers(recipe.rows).values()
+    return sorted((s for s in headers if s.rows and s.week not in held), key=lambda s: week_order(s.week))
 
 
 def week_order(week: str) -> tuple[int, str]:
@@ -48,53 +48,53 @@ def week_order(week: str) -> tuple[int, str]:
     return len(week), week
 
 
-def study_key(recipe: Recipe, parts: Iterable[Stamp], settings: BaseModel) -> str:
+def fit_set_key(recipe: Recipe, parts: Iterable[Header], settings: BaseModel) -> str:
     return digest(_data_version(parts), recipe.fit_settings(settings), recipe.code)
 
 
-def _data_version(parts: Iterable[Stamp]) -> str:
-    return digest(sorted(stamp.key for stamp in parts))
+def _data_version(parts: Iterable[Header]) -> str:
+    return digest(sorted(header.key for header in parts))
 
 
 @dataclass(frozen=True)
-class Study:
+class FitSet:
     warehouse: Warehouse
     recipe: Recipe
     key: str
 
     @classmethod
     def begin(cls, warehouse: Warehouse, recipe: Recipe, recall: Callable[[], BaseModel]) -> Self:
-        """The study of today's rows and settings, begun now or before. It becomes the last one asked for."""
-        with warehouse.lock(f"{recipe.name} study"):
+        """That of today's rows and settings, begun now or before. It becomes the last one asked for."""
+        with warehouse.lock(f"{recipe.name} fit set"):
             parts, settings = training_parts(warehouse, recipe), recall()
             if not parts:
                 raise InputError(f"There is nothing to train on: {warehouse.root} has no {recipe.rows.name}.")
-            study = cls(warehouse, recipe, study_key(recipe, parts, settings))
-            if not study.exists:
-                study = cls._create(warehouse, recipe, parts, settings)
-            others = [cls(warehouse, recipe, folder.name) for folder in study.folder.parent.iterdir()]
-            with warehouse.staged(study.folder / "turn") as draft:
+            fit_set = cls(warehouse, recipe, fit_set_key(recipe, parts, settings))
+            if not fit_set.exists:
+                fit_set = cls._create(warehouse, recipe, parts, settings)
+            others = [cls(warehouse, recipe, folder.name) for folder in fit_set.folder.parent.iterdir()]
+            with warehouse.staged(fit_set.folder / "turn") as draft:
                 draft.write_text(str(1 + max(other._turn for other in others)))
             published = cls.published(warehouse, recipe)
-            remove_abandoned(study.folder.parent, keep=published.folder if published else None)
-            return study
+            remove_abandoned(fit_set.folder.parent, keep=published.folder if published else None)
+            return fit_set
 
     @classmethod
     def published(cls, warehouse: Warehouse, recipe: Recipe) -> Self | None:
-        """The study whose scores are in the recipe's table."""
-        stamp = warehouse.stamp(recipe.scores_table)
-        return study if stamp and (study := cls(warehouse, recipe, stamp.key)).exists else None
+        """The fit set whose scores are in the recipe's table."""
+        header = warehouse.header(recipe.scores_table)
+        return fit_set if header and (fit_set := cls(warehouse, recipe, header.key)).exists else None
 
     @classmethod
     def latest(cls, warehouse: Warehouse, recipe: Recipe) -> Self:
-        if study := cls.published(warehouse, recipe):
-            return study
+        if fit_set := cls.published(warehouse, recipe):
+            return fit_set
         raise GhostError(f"Nothing is cross-validated yet. Materialize {recipe.scores_table.name} first.")
 
     def publish(self) -> None:
-        """Make this the published study, unless one that was asked for later has got there first."""
+        """Make this the published fit set, unless one that was asked for later has got there first."""
         warehouse, recipe = self.warehouse, self.recipe
-        with warehouse.lock(f"{recipe.name} study"):
+        with warehouse.lock(f"{recipe.name} fit set"):
             rival = self.published(warehouse, recipe)
             tables = recipe.summary_table, recipe.scores_table
             if (rival and rival._turn > self._turn) or all(
@@ -112,12 +112,12 @@ class Study:
 
     @property
     def exists(self) -> bool:
-        return read_stamp(self.folder / _ROWS, Facts) is not None
+        return read_header(self.folder / _ROWS, Facts) is not None
 
     @cached_property
     def facts(self) -> Facts:
-        if stamp := read_stamp(self.folder / _ROWS, Facts):
-            return stamp.notes
+        if header := read_header(self.folder / _ROWS, Facts):
+            return header.notes
         raise GhostError(f"{self.folder} has lost its rows. Run again, to rebuild it.")
 
     def settings(self, current: BaseModel) -> Any:
@@ -186,12 +186,12 @@ class Study:
         return self.recipe.load(self.folder / label / "model")
 
     def has(self, label: str) -> bool:
-        """Whether a folder of the study has been made, and is as it was made."""
+        """Whether a folder of the fit set has been made, and is as it was made."""
         target = self.folder / label
         return target.is_dir() and self.warehouse.is_built(target, folder_key(target))
 
     def make(self, label: str, write: Callable[[Path], object]) -> Path:
-        """A folder of the study, written once however many runs ask for it."""
+        """A folder of the fit set, written once however many runs ask for it."""
         target = self.folder / label
         with self.warehouse.lock(f"{self.key} {label}"):
             if not self.has(label):
@@ -210,34 +210,34 @@ class Study:
             return 0
 
     @classmethod
-    def _create(cls, warehouse: Warehouse, recipe: Recipe, parts: list[Stamp], settings: BaseModel) -> Self:
+    def _create(cls, warehouse: Warehouse, recipe: Recipe, parts: list[Header], settings: BaseModel) -> Self:
         # Another run may have replaced a part since, so the key is taken from what is read.
-        read: list[Stamp] = []
+        read: list[Header] = []
         outlines: list[pa.Table] = []
 
         def piece(part: str) -> pa.Table:
-            stamp, rows = read_part(warehouse.path(recipe.rows, part), recipe.rows.notes)
-            read.append(stamp)
+            header, rows = read_part(warehouse.path(recipe.rows, part), recipe.rows.notes)
+            read.append(header)
             return rows
 
         def groups() -> Iterator[pa.Table]:
-            for rows in regrouped(piece(stamp.part) for stamp in parts):
+            for rows in regrouped(piece(header.part) for header in parts):
                 outlines.append(outline_of(rows, recipe.outline))
                 yield rows
 
-        def stamp() -> Stamp[Facts]:
+        def header() -> Header[Facts]:
             outline = pa.concat_tables(outlines, promote_options="permissive").to_pandas()
             facts = Facts(
                 settings=recipe.fit_settings(settings),
                 data_version=_data_version(read),
-                weeks=sorted({stamp.week for stamp in read}, key=week_order),
+                weeks=sorted({header.week for header in read}, key=week_order),
                 folds=recipe.folds(outline, settings),
             )
-            return Stamp(WHOLE, study_key(recipe, read, settings), len(outline), facts)
+            return Header(WHOLE, fit_set_key(recipe, read, settings), len(outline), facts)
 
         with TemporaryDirectory(dir=warehouse.staging) as scratch:
-            write_part(written := Path(scratch, _ROWS), recipe.rows, groups(), stamp)
-            study = cls(warehouse, recipe, study_key(recipe, read, settings))
-            with warehouse.staged(study.folder / _ROWS) as draft:
+            write_part(written := Path(scratch, _ROWS), recipe.rows, groups(), header)
+            fit_set = cls(warehouse, recipe, fit_set_key(recipe, read, settings))
+            with warehouse.staged(fit_set.folder / _ROWS) as draft:
                 written.replace(draft)
-        return study
+        return fit_set
