@@ -1,6 +1,6 @@
 """A simulated season of the paper's size, from 17 tracking files to the page: time, memory, and accuracy.
 
-`python -m benchmarks.nfl [DIR]` keeps the season in DIR, so that a second run need not simulate it again.
+`python -m benchmarks.nfl [SEASONS]`. Of several seasons only the tagged frames are written, to spare the disk.
 """
 
 import sys

@@ -1,17 +1,16 @@
-"""The whole pipeline on a simulated season of the model card's size, and ingestion per match as it grows.
+"""The whole pipeline on a simulated season, then one more week, then ten times the rows.
 
-`python -m benchmarks.season [MATCHES [MINUTES]]`. It needs several GB of temporary disk.
+`python -m benchmarks.season [MATCHES [MINUTES]]`. It needs about 20 GB of temporary disk.
 """
 
-import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.timing import in_new_process, print_table
 
 MATCHES_PER_WEEK = 3
-FEW_MATCHES = 8
 FRAME_RATE_HZ = 10
 EVERY_WEEK = "--weeks=2000-W01..2100-W01"
 
@@ -31,35 +30,29 @@ def main(matches: int = 81, minutes: int = 92) -> None:
     from ghost_platform.simulation.soccer import write_season
     from ghost_platform.storage.warehouse import Warehouse
 
+    def stage(name: str, *options: str) -> list:
+        seconds, peak_gb = in_new_process(ghost_run, data, warehouse, *options)
+        parts = Warehouse(warehouse).headers(FEATURES).values()
+        return [name, len(parts), f"{sum(p.rows for p in parts):,}", seconds, peak_gb, gigabytes(warehouse)]
+
+    def stages() -> Iterator[list]:
+        yield stage("ingestion to features", EVERY_WEEK)
+        yield stage("validation, fits, registry, grades and report")
+        yield stage("the same again, with nothing new")
+        for match in later.iterdir():
+            match.rename(data / match.name)
+        yield stage("one new week, to the report")
+        yield stage("features again, from every frame", EVERY_WEEK, f"--sample-hz={FRAME_RATE_HZ}")
+        yield stage("validation, fits, registry, grades and report")
+
     with tempfile.TemporaryDirectory() as scratch:
-        data, few, warehouse = (Path(scratch) / name for name in ("data", "few", "warehouse"))
-        weeks = matches // MATCHES_PER_WEEK
+        data, later, warehouse = (Path(scratch, name) for name in ("data", "later", "warehouse"))
         season = {"matches_per_week": MATCHES_PER_WEEK, "teams": 18, "minutes": minutes, "hz": FRAME_RATE_HZ}
-        folders = write_season(data, weeks=weeks, **season)
-        for folder in folders[:FEW_MATCHES]:
-            shutil.copytree(folder, few / folder.name)
-
-        small = Path(scratch) / "small"
-        in_new_process(ghost_run, few, Path(scratch) / "warm-up", "--weeks=2024-W32")  # Compiles the kernels.
-        stages = {
-            "ingestion to features, few matches": (few, small, EVERY_WEEK),
-            "ingestion to features": (data, warehouse, EVERY_WEEK),
-            "validation, fits, registry, grades and report": (data, warehouse),
-            "a second run, with nothing new": (data, warehouse),
-        }
-        rows = []
-        for stage, arguments in stages.items():
-            count = len(list(arguments[0].iterdir()))
-            seconds, peak_gb = in_new_process(ghost_run, *arguments)
-            rows.append([stage, count, seconds, seconds / count, peak_gb, gigabytes(arguments[1])])
-        whole = rows[1][2] + rows[2][2]
-        rows.append(
-            ["whole pipeline", len(folders), whole, whole / len(folders), max(rows[1][4], rows[2][4]), ""]
-        )
-        features = sum(header.rows for header in Warehouse(warehouse).headers(FEATURES).values())
-
-    print(f"\nSimulated: {weeks} weeks, {minutes} minutes a match, {FRAME_RATE_HZ} Hz, {features:,} rows.\n")
-    print_table(["stage", "matches", "seconds", "seconds a match", "peak GB", "warehouse GB"], rows)
+        later.mkdir()
+        for match in write_season(data, weeks=matches // MATCHES_PER_WEEK + 1, **season)[-MATCHES_PER_WEEK:]:
+            match.rename(later / match.name)
+        print(f"Simulated: {minutes} minutes a match, at {FRAME_RATE_HZ} Hz.\n")
+        print_table(["stage", "matches", "feature rows", "seconds", "peak GB", "warehouse GB"], stages())
 
 
 if __name__ == "__main__":

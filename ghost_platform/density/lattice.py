@@ -18,7 +18,8 @@ from ghost_platform.errors import ArtifactError
 # Nodes are close together at the peak and far apart in the tails, so the bandwidth adapts to the data's mass.
 NODES = 0.9 * np.sinh(np.linspace(-3.0, 3.0, 20))
 # Leaves fill up with the corpus instead of multiplying, which bounds a model's size and its time per row.
-MOST_DRAWN_ROWS = 25_000
+# A tree draws an eighth of the rows, within these bounds.
+DRAWN_ROWS = 12_000, 25_000
 UNIFORM_SHARE = 1e-5
 _ARRAYS = ("histograms", "nodes", "reach", "uniform_share")
 
@@ -43,7 +44,8 @@ class LatticeForest:
         seed: int,
     ) -> "LatticeForest":
         """`residuals` is (n, 2), of order 1. A kernel reaches `kernel_gaps` times as far as the next node."""
-        pool = slice(None, None, -(-len(X) // (3 * MOST_DRAWN_ROWS)))
+        drawn = int(np.clip(len(X) // 8, *DRAWN_ROWS))
+        pool = slice(None, None, -(-len(X) // (4 * drawn)))
         ranks = residuals[pool].argsort(axis=0).argsort(axis=0)
         trees = grow_forest(
             X[pool],
@@ -52,7 +54,7 @@ class LatticeForest:
             max_features=0.15,
             min_samples_leaf=min_samples_leaf,
             n_basis=n_basis,
-            max_samples=MOST_DRAWN_ROWS,
+            max_samples=drawn,
             random_state=seed,
         ).trees
         side = len(NODES)

@@ -35,7 +35,9 @@ def plot_orientation(match: Match) -> Figure:
     periods = match.frames.groupby("period_id")
     columns = min(len(periods), 2)
     rows = -(-len(periods) // columns)
-    figure = Figure(figsize=(6.2 * columns, 4.7 * rows + 0.8), layout="constrained")
+    figure = Figure(figsize=(6.2 * columns, 4.7 * rows + 0.8))
+    # Fixed margins, since working them out would draw the figure twice.
+    figure.subplots_adjust(0.1 / columns, 0.19 / rows, 0.99, 1 - 0.11 / rows, wspace=0.12)
     colours = dict(zip(match.frames["team_id"].cat.categories, _TEAM_COLOURS, strict=False))
     for place, (period, frames) in enumerate(periods, 1):
         ax = figure.add_subplot(rows, columns, place)
@@ -49,7 +51,7 @@ def plot_orientation(match: Match) -> Figure:
     figure.suptitle(title, fontweight="bold", parse_math=False)
     key = [(".", "keeper, over the period"), ("o", "outfield player, on average"), ("x", "ball at a shot")]
     handles = [Line2D([], [], marker=marker, linestyle="", color="#555", label=text) for marker, text in key]
-    figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(handles=handles, loc="lower center", ncols=3, frameon=False)
     return figure
 
 

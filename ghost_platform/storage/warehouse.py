@@ -161,8 +161,8 @@ class Warehouse:
         return pa.concat_tables(pieces, promote_options="permissive").to_pandas()
 
     def read_each(self, table: Table) -> Iterator[pd.DataFrame]:
-        """The rows of one part after another, for a table that need not fit in memory."""
-        return (self.read(table, [part]) for part in self.headers(table))
+        """One part after another, for a table that need not fit in memory. With no parts, an empty table."""
+        return (self.read(table, parts) for parts in [[part] for part in self.headers(table)] or [[]])
 
     def prepare(self) -> list[str]:
         """Make ready for a run: take this release's format, and clear `tables` of damaged and stray files.

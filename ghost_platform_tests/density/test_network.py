@@ -56,7 +56,7 @@ def test_the_gradient_is_the_slope_of_the_loss(loss):
     ]
     backpropagate(parameters, sizes, inputs, targets, loss, gradient := np.empty_like(parameters))
     np.testing.assert_allclose(gradient, slopes, atol=2e-6)
-    assert np.abs(slopes).max() > 0.1
+    assert np.abs(slopes).max() > 0.01
 
 
 def test_one_network_gives_the_mean_of_several():

@@ -231,7 +231,8 @@ def test_saved_models_value_and_answer_the_same(models, unseen, tmp_path):
     for model in models:
         answer = serving.load(tmp_path / model.name)
         answers = answer(rows[model.features].assign(qb_s=np.nan), density=True)
-        assert list(answers) == list(serving.OUTPUTS[model.name])
+        packed = answer(rows[model.features], density=True, packed=True)
+        assert {*answers, *packed} == set(serving.OUTPUTS[model.name])
         assert [np.sum(grid) for grid in answers["probabilities"]] == pytest.approx([1, 1, 1])
         with pytest.raises(InputError, match="rec_x_adj"):
             answer(rows[model.features].assign(rec_x_adj=np.nan))

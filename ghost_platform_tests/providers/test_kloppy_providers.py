@@ -166,7 +166,7 @@ def test_a_damaged_line_is_named(download, names, damage):
     number = 2 if names == TRACAB else 4  # a frame with players, within a period
     lines[number - 1] = damage(lines[number - 1])
     path.write_bytes(b"\n".join(lines))
-    with pytest.raises(InputError, match=f"{names[0]}: line {number} "):
+    with pytest.raises(InputError, match=f"{names[0]}: line {number}[ ,]"):
         load_match(path)
 
 

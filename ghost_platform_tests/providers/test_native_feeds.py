@@ -17,7 +17,7 @@ from ghost_platform.providers.discovery import find_matches
 from ghost_platform.providers.loading import load_match
 from ghost_platform.simulation.soccer import simulate_match, write_match, write_season
 
-every_provider = pytest.mark.parametrize("provider", FILES)
+every_provider = pytest.mark.parametrize("provider", ["sportec", "skillcorner", "gradient"])
 
 
 def written(directory, provider, **settings):

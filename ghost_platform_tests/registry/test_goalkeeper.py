@@ -1,5 +1,6 @@
 """A simulated season from validation to a served model, with the commands that manage it."""
 
+import base64
 import json
 import re
 import shlex
@@ -182,7 +183,7 @@ def test_the_models_commands(season, tmp_path):
     (tmp_path / "out" / "notes.txt").write_text("mine")
     assert "other files" in ghost("export", "default", tmp_path / "out", "--overwrite", code=1)
     assert (tmp_path / "out" / "notes.txt").read_text() == "mine"
-    assert "`default 2`" in ghost("promote", 2, code=2)
+    assert "`full 2`" in ghost("promote", 2, code=2)
     assert "no version or alias '9'" in ghost("promote", "default", 9, code=1)
     assert f"It has {NAME}" in ghost("list", "full", code=1)
 
@@ -246,6 +247,9 @@ def test_the_server_answers_as_the_model_does(ask, champion, frame, change):
     assert list(answer) == ["ghost_gk_x", "ghost_gk_y", "ghost_gk_density_spread"]
     np.testing.assert_allclose(list(answer.values()), [*expected.points[0], expected.spread[0]], rtol=1e-5)
     np.testing.assert_allclose(with_density["probabilities"], expected.probabilities[0], atol=1e-7)
+    [packed] = ask([frame], density=True, packed=True)[1]["predictions"]
+    cells = np.frombuffer(base64.b64decode(packed["probabilities_base64"]), "<f4")
+    assert cells.reshape(60, 64).tolist() == with_density["probabilities"]
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ KINDS = {"ghost-gk-default": "goalkeeper", "bundled": "goalkeeper", "nfl-yac": "
 A_LATER_RELEASE = {
     "goalkeeper.learning.inputs.MODEL_FEATURES": ("wind_speed", *MODEL_FEATURES),
     "goalkeeper.learning.inputs.CLOSENESS_RANGE_M": 9.0,
-    "goalkeeper.learning.point.TREES_SHARE": 0.9,
+    "goalkeeper.learning.point.HIDDEN_UNITS": (5, 5),
     "goalkeeper.learning.point.NETWORK_ORIGIN_M": np.zeros(2),
     "goalkeeper.learning.point.NETWORK_UNIT_M": 1,
     "goalkeeper.learning.scatter.SCALE_LIMITS_M": (2.0, 3.0),
