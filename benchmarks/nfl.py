@@ -1,11 +1,10 @@
 """A simulated season of the paper's size, from 17 tracking files to the page: time, memory, and accuracy.
 
-`python -m benchmarks.nfl [SEASONS]`. Of several seasons only the tagged frames are written, to spare the disk.
+`python -m benchmarks.nfl [SEASONS]`. Of several seasons only the tagged frames are written.
 """
 
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +12,10 @@ import pandas as pd
 
 from benchmarks.timing import in_new_process, print_table
 from ghost_platform.nfl import tables
-from ghost_platform.nfl.recipe import FORESTS
 from ghost_platform.nfl.settings import NflSettings
-from ghost_platform.nfl.valuation import value_catches
 from ghost_platform.simulation.nfl.season import TRUTH_FILE, write_season
 from ghost_platform.simulation.nfl.settings import NflSeasonSettings
 from ghost_platform.storage.warehouse import Warehouse
-from ghost_platform.training.fit_set import FitSet
 
 
 def run(folder: Path, root: Path) -> None:
@@ -28,36 +24,26 @@ def run(folder: Path, root: Path) -> None:
     main(["nfl", "run", str(folder), "--warehouse", str(root)], standalone_mode=False)
 
 
-def valuation_seconds(warehouse: Warehouse) -> float:
-    """Of every week again, with its fold's forests already loaded."""
-    fit_set, seconds = FitSet.latest(warehouse, FORESTS), 0.0
-    for week in fit_set.facts.weeks:
-        models = [fit_set.fold_model(f"{name}-{int(week[-2:])}") for name in ("nfl-yac", "nfl-ghost")]
-        start = time.perf_counter()
-        value_catches(fit_set.rows([week]), *models, NflSettings())
-        seconds += time.perf_counter() - start
-    return seconds
-
-
-def main() -> None:
+def main(seasons: int = 1) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        folder, root = Path(sys.argv[1] if sys.argv[1:] else f"{scratch}/season"), Path(scratch, "warehouse")
-        if not (folder / TRUTH_FILE).exists():
-            write_season(folder, NflSeasonSettings())
+        folder, root = Path(scratch, "seasons"), Path(scratch, "warehouse")
+        for year in range(2018, 2018 + seasons):
+            write_season(folder / str(year), NflSeasonSettings(season=year, tagged_frames_only=seasons > 1))
         whole, peak_gb = in_new_process(run, folder, root)
         again, _ = in_new_process(run, folder, root)
         warehouse = Warehouse(root)
-        valuation = valuation_seconds(warehouse)
         cells = warehouse.read(tables.PLAY_SURFACES)["cell_epv"].map(len)
         players = warehouse.read(tables.PLAYERS).set_index("defender_id")
-        room = np.log(pd.read_csv(folder / TRUTH_FILE, index_col="nflId")["room"])
+        room = np.log(pd.read_csv(folder / "2018" / TRUTH_FILE, index_col="nflId")["room"])
         print_table(
             ["simulated season, default settings", "value"],
             [
-                ["tracking files (GB)", sum(path.stat().st_size for path in folder.glob("week*.csv")) / 1e9],
+                [
+                    "tracking files (GB)",
+                    sum(path.stat().st_size for path in folder.glob("*/week*.csv")) / 1e9,
+                ],
                 ["catches", len(cells)],
                 ["ghost rows (millions)", cells.sum() * NflSettings().draws / 1e6],
-                ["valuation, fits excluded (s)", valuation],
                 ["whole run (s)", whole],
                 ["whole run, peak memory (GB)", peak_gb],
                 ["a second run, with nothing new (s)", again],
@@ -70,4 +56,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

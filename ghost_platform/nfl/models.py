@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ghost_platform.density.rfcde import RFCDE
-from ghost_platform.density.smoothing import smooth_on_grid
+from ghost_platform.density.smoothing import smooth_at_points, smooth_on_grid
 from ghost_platform.errors import InputError
 from ghost_platform.evaluation.folds import make_folds
-from ghost_platform.evaluation.scores import score_densities
+from ghost_platform.evaluation.scores import UNIFORM_SHARE, score_densities
 from ghost_platform.nfl.features import GHOST_FEATURES, POSITION_FEATURE, YAC_FEATURES
 from ghost_platform.nfl.settings import NflSettings
 from ghost_platform.nfl.trajectories import DONOR_COLUMNS
@@ -151,14 +151,12 @@ class GhostModel(CatchModel):
             return 1.0
         held_out = make_folds(catches, 4, by=("week", "game_id"))[0].holds_out(catches)
         self._grow(catches[~held_out], min(-(-self.settings.n_trees // 4), _MOST_TRIAL_TREES))
-        unseen, own = catches[held_out][:: -(-held_out.sum() // _MOST_TRIAL_ROWS)], self.forest.bandwidth_
-        losses: list[float] = []
-        for widening in _WIDENINGS:
-            self.forest.bandwidth_ = widening * own
-            losses.append(self.score(unseen)["log_loss"].mean())
-            if losses[-1] > min(losses):
-                break
-        return float(_WIDENINGS[np.argmin(losses)])
+        unseen, forest = catches[held_out][:: -(-held_out.sum() // _MOST_TRIAL_ROWS)], self.forest
+        weights, truth = forest.weights(self.inputs(unseen), sparse=True), self.response(unseen)
+        densities = np.array(
+            [smooth_at_points(weights, forest.responses_, w * forest.bandwidth_, truth) for w in _WIDENINGS]
+        )
+        return float(_WIDENINGS[np.log(densities + UNIFORM_SHARE / len(OFFSETS) ** 2).mean(axis=1).argmax()])
 
     def _parts(self) -> dict[str, dict[str, np.ndarray]]:
         return super()._parts() | {"donors": {name: self.donors[name].to_numpy() for name in DONOR_COLUMNS}}

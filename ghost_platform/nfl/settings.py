@@ -14,7 +14,7 @@ class NflSettings(BaseModel):
 
     n_trees: int = Field(default=500, ge=1, le=2000, description="Trees in each forest.")
     comparison_trees: int = Field(default=50, ge=1, le=2000, description="Trees for comparing feature sets.")
-    tree_catches: int = Field(default=6000, ge=0, description="Most catches that one tree sees; 0 for all.")
+    tree_catches: int = Field(default=5000, ge=0, description="Most catches that one tree sees; 0 for all.")
     min_samples_leaf: int = Field(default=5, ge=1, description="Fewest catches in a leaf.")
     n_basis: int = Field(default=15, ge=2, le=31, description="Cosine basis functions on each axis.")
     ghost_target: Literal["offset", "absolute"] = Field(

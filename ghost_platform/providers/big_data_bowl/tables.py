@@ -15,7 +15,7 @@ from ghost_platform.providers.csv_tables import read_csv_pieces
 from ghost_platform.providers.files import naming
 from ghost_platform.tracking.columns import numbers, refuse_rows
 
-PIECE_BYTES = 2**25
+PIECE_BYTES = 2**23
 _TEXT, _WHOLE, _REAL = "VARCHAR", "BIGINT", "DOUBLE"
 _PLAY_KEY = {"gameId": _WHOLE, "playId": _WHOLE}
 _FRAME_KEY = [*_PLAY_KEY, "frameId"]
