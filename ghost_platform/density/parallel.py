@@ -4,6 +4,7 @@ Numba's own `parallel=True` is slow to compile, and its portable threading layer
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -67,8 +68,14 @@ def map_overlapping(work: Callable[[Item], Result], items: Iterable[Item], at_on
     items = list(items)
     if len(items) < 2 or min(at_once, thread_count()) == 1:
         return [work(item) for item in items]
-    with one_blas_thread(), ThreadPoolExecutor(at_once) as pool:
-        return list(pool.map(work, items))
+    # A kernel that has finished would wait the usual 5 ms for the interpreter, longer than it ran.
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(0.0002)
+    try:
+        with one_blas_thread(), ThreadPoolExecutor(at_once) as pool:
+            return list(pool.map(work, items))
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def map_slices(

@@ -1,6 +1,7 @@
 """Weighted Gaussian kernel density estimates, on a grid and at single points, and their CDE loss."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numba import njit, uint64
@@ -86,12 +87,21 @@ def smooth_on_grid(
 
 
 def smooth_at_points(
-    weights: csr_array, responses: np.ndarray, bandwidth: np.ndarray, points: np.ndarray
+    weights: csr_array,
+    responses: np.ndarray,
+    bandwidth: np.ndarray,
+    points: np.ndarray,
+    widenings: Sequence[float] | np.ndarray = (1,),
 ) -> np.ndarray:
-    """(n,) each row's density at its own point (n, d)."""
-    offsets = responses[weights.indices] - np.repeat(points, np.diff(weights.indptr), axis=0)
-    terms = weights.data * np.exp(-0.5 * np.square(offsets) @ bandwidth**-2)
-    return kernel_peak(bandwidth) * np.add.reduceat(terms, weights.indptr[:-1])
+    """(widenings, n) each row's density at its own point (n, d), with each multiple of the bandwidth."""
+    densities = np.empty((len(widenings), len(points)))
+    scales = np.array(widenings, float)[:, None]
+    for row, (start, stop) in enumerate(pairwise(weights.indptr)):
+        offsets = responses.take(weights.indices[start:stop], axis=0) - points[row]
+        densities[:, row] = (
+            np.exp(np.square(offsets) @ bandwidth**-2 / (-2 * scales**2)) @ weights.data[start:stop]
+        )
+    return densities * kernel_peak(bandwidth) / scales ** len(bandwidth)
 
 
 def cde_losses(
@@ -113,8 +123,9 @@ def cde_losses(
         densities = np.empty((part.shape[0], *shape))
         smooth_on_grid(part, responses, bandwidth, axes, densities)
         squares += [np.vdot(density, density) for density in densities]
-    return np.array(squares) * bandwidth.prod() - 2 * smooth_at_points(
-        weights, responses, bandwidth, observed
+    return (
+        np.array(squares) * bandwidth.prod()
+        - 2 * smooth_at_points(weights, responses, bandwidth, observed)[0]
     )
 
 

@@ -153,9 +153,7 @@ class GhostModel(CatchModel):
         self._grow(catches[~held_out], min(-(-self.settings.n_trees // 4), _MOST_TRIAL_TREES))
         unseen, forest = catches[held_out][:: -(-held_out.sum() // _MOST_TRIAL_ROWS)], self.forest
         weights, truth = forest.weights(self.inputs(unseen), sparse=True), self.response(unseen)
-        densities = np.array(
-            [smooth_at_points(weights, forest.responses_, w * forest.bandwidth_, truth) for w in _WIDENINGS]
-        )
+        densities = smooth_at_points(weights, forest.responses_, forest.bandwidth_, truth, _WIDENINGS)
         return float(_WIDENINGS[np.log(densities + UNIFORM_SHARE / len(OFFSETS) ** 2).mean(axis=1).argmax()])
 
     def _parts(self) -> dict[str, dict[str, np.ndarray]]:

@@ -18,13 +18,13 @@ class Trajectories:
     def __init__(self, donors: pd.DataFrame, n_draws: int, by_distance: bool, seed: int) -> None:
         # In order of direction, so that neighbouring draws tend to take the same way down a tree.
         table = donors.sort_values("def1_dir_offset", kind="stable")[DONOR_COLUMNS].to_numpy()
-        random = np.random.default_rng(seed)
+        random, distances = np.random.default_rng(seed), table[:, 0].copy()
 
         def draw(distance: float) -> np.ndarray:
             if not by_distance:
                 return random.choice(len(table), n_draws)
-            weights = 1 / np.maximum(np.abs(table[:, 0] - distance), _LEAST_DIFFERENCE)
-            return random.choice(len(table), n_draws, p=weights / weights.sum())
+            totals = np.reciprocal(np.maximum(np.abs(distances - distance), _LEAST_DIFFERENCE)).cumsum()
+            return np.searchsorted(totals, totals[-1] * random.random(n_draws))
 
         chosen = np.sort([draw(distance) for distance in np.arange(0, _FARTHEST, DISTANCE_STEP)], axis=1)
         self._draws = table.T[1:].astype(np.float32)[:, chosen]

@@ -96,7 +96,7 @@ class Table(Generic[N]):
             self._plain_schema,
             dict(zip(rows.columns.tolist(), rows.dtypes.tolist(), strict=True)),
         )
-        if schema.strict or not self.columns.keys() <= dtypes.keys():
+        if self.columns.keys() - dtypes.keys() or (schema.strict and len(dtypes) > len(self.columns)):
             return False
         if any(_name(dtypes[name]) != kind for name, kind in self._dtypes.items()):
             return False

@@ -15,7 +15,7 @@ from ghost_platform.providers.csv_tables import read_csv_pieces
 from ghost_platform.providers.files import naming
 from ghost_platform.tracking.columns import numbers, refuse_rows
 
-PIECE_BYTES = 2**23
+PIECE_BYTES = 2**24
 _TEXT, _WHOLE, _REAL = "VARCHAR", "BIGINT", "DOUBLE"
 _PLAY_KEY = {"gameId": _WHOLE, "playId": _WHOLE}
 _FRAME_KEY = [*_PLAY_KEY, "frameId"]
@@ -77,6 +77,7 @@ _FAULTS = {
         ("coalesce(playDirection, '') NOT IN ('left', 'right')", "has no playDirection of left or right"),
     ],
 }
+_NO_PIECE = pd.DataFrame(), np.zeros(0), np.zeros(0)
 _STRANGER = ("coalesce(team, '') NOT IN ('home', 'away', 'football')", "has a team other than home or away")
 
 
@@ -106,10 +107,10 @@ def _load(
     select, size = ("SELECT", PIECE_BYTES) if table == "tracking" else ("SELECT DISTINCT", None)
     with naming(path):
         pieces = read_csv_pieces(path, columns, text=text, piece_bytes=size)
-        for piece in _tagged_frames(pieces) if size else pieces:
-            database.register("written", _typed(piece, columns))
-            database.execute(f"INSERT INTO {table} {select} {', '.join(cleaned)} FROM written")
-            database.unregister("written")
+        kept = [_typed(piece, columns) for piece in (_tagged_frames(pieces) if size else pieces)]
+        database.register("written", pa.concat_tables(kept))
+        database.execute(f"INSERT INTO {table} {select} {', '.join(cleaned)} FROM written")
+        database.unregister("written")
     for fault in _FAULTS.get(table, []):
         _refuse(database, table, path, *fault)
 
@@ -119,17 +120,17 @@ def _tagged_frames(pieces: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
 
     A play can straddle two pieces, so each piece is judged once the next has been seen.
     """
-    tagged: list[pd.DataFrame] = []
+    tagged: list[np.ndarray] = []
 
-    def note_tags(piece: pd.DataFrame) -> pd.DataFrame:
-        has_event = piece["event"].notna() & (piece["event"] != "None")
-        tagged[:] = [*tagged[-2:], piece.loc[has_event, _FRAME_KEY].drop_duplicates()]
-        return piece
+    def note_tags(piece: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+        game, play, frame = (numbers(piece[name], np.float64) for name in _FRAME_KEY)
+        # As one number each. Should two frames share one, both are kept, which does no harm.
+        frames = (game * 1e4 + play) * 100 + frame
+        tagged[:] = [*tagged[-2:], np.unique(frames[piece["event"].notna() & (piece["event"] != "None")])]
+        return piece, frames, (np.diff(game, prepend=np.nan) != 0) | (np.diff(play, prepend=np.nan) != 0)
 
-    for piece, _ in pairwise(chain(map(note_tags, pieces), [pd.DataFrame()])):
-        frames, plays = piece[_FRAME_KEY], piece[list(_PLAY_KEY)]
-        is_tagged = pd.MultiIndex.from_frame(frames).isin(pd.MultiIndex.from_frame(pd.concat(tagged)))
-        yield piece[is_tagged | (plays != plays.shift()).any(axis=1)]
+    for (piece, frames, is_first), _ in pairwise(chain(map(note_tags, pieces), [_NO_PIECE])):
+        yield piece[pd.Index(frames).isin(np.concatenate(tagged)) | is_first]
 
 
 def _typed(written: pd.DataFrame, columns: dict[str, str]) -> pa.Table:
