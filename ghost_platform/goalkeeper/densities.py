@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ghost_platform.density.parallel import map_slices
 from ghost_platform.errors import InputError
 
 
@@ -118,6 +119,11 @@ def _regions(probabilities: np.ndarray, level: float) -> np.ndarray:
 
 
 def _spread(probabilities: np.ndarray, grid: Grid) -> np.ndarray:
-    logs = np.maximum(probabilities, np.finfo(np.float32).tiny)
-    entropy = -np.einsum("nij,nij->n", probabilities, np.log(logs, out=logs))
+    entropy = np.empty(len(probabilities), np.float32)
+
+    def fill(part: slice) -> None:
+        logs = np.maximum(probabilities[part], np.finfo(np.float32).tiny)
+        entropy[part] = -np.einsum("nij,nij->n", probabilities[part], np.log(logs, out=logs))
+
+    map_slices(fill, len(probabilities), 64, 64)
     return grid.cell_m**2 * np.exp(entropy)

@@ -30,6 +30,8 @@ from ghost_platform.training.serving import DENSITY_PARAMS, GRID_OUTPUT, PACKED_
 
 NEW_FEED = "new_feed"
 FEWEST_LATEST_ROWS = 1000
+# With ten times the rows that a fit may take, it loses none when more weeks are held out at once.
+AMPLE_CAPS, AMPLE_FOLDS = 10, 4
 
 
 class KeeperRecipe(Recipe):
@@ -59,7 +61,9 @@ class KeeperRecipe(Recipe):
         """
         units = [SCORING.week, *SCORING.blocks]
         usable = rows.loc[rows["excluded"].isna(), units]
-        folds = {"default": make_folds(usable, settings.max_folds, units)}
+        is_ample = 0 < AMPLE_CAPS * settings.max_rows <= len(usable)
+        most = min(settings.max_folds, AMPLE_FOLDS) if is_ample else settings.max_folds
+        folds = {"default": make_folds(usable, most, units)}
         if len(feeds := feeds_to_leave_out(rows["feed"][usable.index])):
             folds[NEW_FEED] = [Fold("feed", (feed,)) for feed in feeds]
         return folds | ({"full": [_latest(usable, units)]} if 0 < settings.max_rows < len(usable) else {})

@@ -150,14 +150,20 @@ class Header(Generic[N]):
         return getattr(self.notes, "week", "") or self.part
 
 
-def write_part(path: Path, table: Table, pieces: Iterable[pa.Table], header: Callable[[], Header]) -> None:
+def write_part(
+    path: Path,
+    table: Table,
+    pieces: Iterable[pa.Table],
+    header: Callable[[], Header],
+    compression: str = "zstd",
+) -> None:
     """Write the pieces, which are at least one. The header is asked for after the last."""
     pieces = iter(pieces)
     schema = (first := next(pieces)).schema
     # Trying a dictionary on measurements, which hardly repeat, is most of the time of a default write.
     repeating = [column.name for column in schema if not pa.types.is_floating(column.type)]
     schema = schema.with_metadata((schema.metadata or {}) | {DICTIONARY_ENTRY: table.dictionary})
-    options = {"compression": "zstd", "use_dictionary": repeating, "write_page_checksum": True}
+    options = {"compression": compression, "use_dictionary": repeating, "write_page_checksum": True}
     # Statistics let a query skip groups of rows. In a small part they would outweigh the rows.
     options["write_statistics"] = len(first) > _FEW_ROWS
     with pq.ParquetWriter(path, schema, **options) as writer:
@@ -203,6 +209,11 @@ def read_header(path: Path, notes: type[N]) -> Header[N] | None:
 
 @lru_cache(maxsize=100_000)
 def _checked_header(path: Path, notes: type[N], modified_ns: int, version: tuple[int, int]) -> Header[N]:
+    return _header(_checked_entry(path, modified_ns, version), notes)
+
+
+@lru_cache(maxsize=100_000)
+def _checked_entry(path: Path, modified_ns: int, version: tuple[int, int]) -> dict[str, Any]:
     # Every week of a run looks over every part's header; `version` tells a replaced file from the cached one.
     with pq.ParquetFile(path, page_checksum_verification=True) as file:
         entry = _entry(file)
@@ -213,7 +224,7 @@ def _checked_header(path: Path, notes: type[N], modified_ns: int, version: tuple
             if written_ns:
                 with suppress(OSError):
                     os.utime(path, ns=(written_ns, written_ns))
-    return _header(entry, notes)
+    return entry
 
 
 def _entry(file: pq.ParquetFile) -> dict[str, Any]:

@@ -236,7 +236,8 @@ class FitSet:
             return Header(WHOLE, fit_set_key(recipe, read, settings), len(outline), facts)
 
         with TemporaryDirectory(dir=warehouse.staging) as scratch:
-            write_part(written := Path(scratch, _ROWS), recipe.rows, groups(), header)
+            # Every fit reads this file, so it is packed for speed.
+            write_part(written := Path(scratch, _ROWS), recipe.rows, groups(), header, "lz4")
             fit_set = cls(warehouse, recipe, fit_set_key(recipe, read, settings))
             with warehouse.staged(fit_set.folder / _ROWS) as draft:
                 written.replace(draft)

@@ -44,18 +44,22 @@ def _ghost_positions(
     n_rows, nx, ny = probabilities.shape
     most = n_rows * (int(BLOCK_CELLS**2 / FAINT_MASS) + (nx // BLOCK_CELLS + 1) * (ny // BLOCK_CELLS + 1))
     row, x, y, mass = np.empty(most, np.int64), np.empty(most), np.empty(most), np.empty(most)
-    n = 0
+    n, strip, moments = 0, np.empty(ny, np.float32), np.empty(ny, np.float32)
     for i in range(n_rows):
         for left in range(0, nx, BLOCK_CELLS):
+            right = min(left + BLOCK_CELLS, nx)
+            strip.fill(0)
+            moments.fill(0)
+            for ix in range(left, right):
+                for iy in range(ny):
+                    strip[iy] += probabilities[i, ix, iy]
+                    moments[iy] += probabilities[i, ix, iy] * np.float32(grid_x[ix])
             for bottom in range(0, ny, BLOCK_CELLS):
-                right, top = min(left + BLOCK_CELLS, nx), min(bottom + BLOCK_CELLS, ny)
-                total = moment_x = moment_y = 0.0
-                for ix in range(left, right):
-                    for iy in range(bottom, top):
-                        cell = probabilities[i, ix, iy]
-                        total += cell
-                        moment_x += cell * grid_x[ix]
-                        moment_y += cell * grid_y[iy]
+                top, total, moment_x, moment_y = min(bottom + BLOCK_CELLS, ny), 0.0, 0.0, 0.0
+                for iy in range(bottom, top):
+                    total += strip[iy]
+                    moment_x += moments[iy]
+                    moment_y += strip[iy] * grid_y[iy]
                 if total > FAINT_MASS:
                     for ix in range(left, right):
                         for iy in range(bottom, top):

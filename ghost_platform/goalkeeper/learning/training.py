@@ -174,14 +174,21 @@ def _examples(
 
     place = random.permutation(len(source))
     inputs = np.empty((len(source), len(recipe.signs)), np.float32)
-    seed, names = random.integers(2**32), [*recipe.features, *PLAYER_COLUMNS]
+    feature_matrix(rows[:0], [*recipe.features, *PLAYER_COLUMNS])  # Names all that are missing at once.
+    # Column by column, since a matrix of them would be one more copy of the table.
+    of_features = [feature_matrix(rows, [name])[:, 0] for name in recipe.features]
+    of_players = [feature_matrix(rows, [name])[:, 0] for name in PLAYER_COLUMNS]
+    seed = random.integers(2**32)
 
     def fill(part: slice) -> None:
-        batch, lacking = feature_matrix(rows.iloc[chosen[source[part]]], names), is_poorer[part]
-        features, players = np.split(np.require(batch, requirements="W"), [len(recipe.features)], axis=1)
+        lacking, picked = is_poorer[part], chosen[source[part]]
+        poor = picked[lacking]
+        features = np.array([column.take(picked) for column in of_features]).T
+        players = np.array([column.take(poor) for column in of_players]).T
         own = np.random.default_rng([seed, part.start])
-        features[lacking] = degraded(features[lacking], players[lacking], own)
-        inputs[place[part]] = recipe(features) * np.where(is_mirrored[part, None], recipe.signs, 1)
+        features[lacking] = degraded(features[lacking], players, own)
+        batch = recipe(features)
+        inputs[place[part]] = np.multiply(batch, recipe.signs, out=batch, where=is_mirrored[part, None])
 
     map_slices(fill, len(source), 2 * BATCH_ROWS, 2 * BATCH_ROWS)
     targets = feature_matrix(rows, ("gk_x", "gk_y"))[chosen[source]] - GOAL_CENTRE
