@@ -30,6 +30,7 @@ test-cluster: $(UV)
 
 test-wheel: $(UV)
 	UV=$(UV) .ci/check-wheel
+	UV=$(UV) UV_RESOLUTION=lowest-direct .ci/check-wheel .
 
 bench: $(UV)
 	UV=$(UV) benchmarks/run $(ONLY)
