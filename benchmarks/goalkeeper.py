@@ -19,7 +19,7 @@ FULL_ROWS = 887_000
 FIRST_PREDICTION = """
 import sys
 from ghost_platform import GhostGkModel, keeper_features, load_match
-GhostGkModel.from_variant("default").predict_density(keeper_features(load_match(sys.argv[1])))
+GhostGkModel.from_variant("bundled").predict_density(keeper_features(load_match(sys.argv[1])))
 """
 
 

@@ -5,9 +5,11 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
@@ -23,7 +25,7 @@ from ghost_platform.errors import GhostError
 
 HEADER_ENTRY = b"ghost.stamp"
 DICTIONARY_ENTRY = b"ghost.dictionary"
-_FEW_ROWS = 5000
+_FEW_ROWS, _PARTS_AT_ONCE = 5000, 4
 # pandera changes its schemas and its global settings while it validates.
 _PANDERA = threading.Lock()
 
@@ -164,8 +166,9 @@ def write_part(
     repeating = [column.name for column in schema if not pa.types.is_floating(column.type)]
     schema = schema.with_metadata((schema.metadata or {}) | {DICTIONARY_ENTRY: table.dictionary})
     options = {"compression": compression, "use_dictionary": repeating, "write_page_checksum": True}
-    # Statistics let a query skip groups of rows. In a small part they would outweigh the rows.
-    options["write_statistics"] = len(first) > _FEW_ROWS
+    if len(first) <= _FEW_ROWS:
+        # Statistics would outweigh so few rows, and setting zstd up for each column outlast packing them.
+        options |= {"write_statistics": False, "compression": "snappy"}
     with pq.ParquetWriter(path, schema, **options) as writer:
         writer.write_table(first)
         for piece in pieces:
@@ -188,11 +191,20 @@ def opened(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:
         raise GhostError(f"{path} cannot be read: {error}. Run again, to rebuild it.") from error
 
 
-def read_part(path: Path, notes: type[N], columns: list[str] | None = None) -> tuple[Header[N], pa.Table]:
-    with opened(path) as file:
-        return _header(_entry(file), notes), file.read(
-            columns, use_threads=file.metadata.num_rows > _FEW_ROWS
-        )
+def read_parts(
+    paths: Iterable[Path], notes: type[N], columns: list[str] | None = None
+) -> Iterator[tuple[Header[N], pa.Table]]:
+    """Each part's header and rows, in order. A few are read at once, since a small one takes one core."""
+
+    def read(path: Path) -> tuple[Header[N], pa.Table]:
+        with opened(path) as file:
+            is_large = file.metadata.num_rows > _FEW_ROWS
+            return _header(_entry(file), notes), file.read(columns, use_threads=is_large)
+
+    waiting = iter(paths)
+    with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
+        while batch := list(islice(waiting, _PARTS_AT_ONCE)):
+            yield from map(read, batch) if len(batch) == 1 else list(pool.map(read, batch))
 
 
 def read_header(path: Path, notes: type[N]) -> Header[N] | None:

@@ -22,7 +22,7 @@ from pydantic import BaseModel, ValidationError
 from ghost_platform.errors import InputError
 from ghost_platform.storage import files
 from ghost_platform.storage.keys import digest
-from ghost_platform.storage.tables import Header, N, Notes, Table, read_header, read_part, write_part
+from ghost_platform.storage.tables import Header, N, Notes, Table, read_header, read_parts, write_part
 
 FORMAT_VERSION = 2
 MANIFEST = "warehouse.json"
@@ -155,7 +155,7 @@ class Warehouse:
     ) -> pd.DataFrame:
         """The rows of some parts, or of all. With no parts, an empty table."""
         parts = self.headers(table) if parts is None else parts
-        pieces = [read_part(self.path(table, part), Notes, columns)[1] for part in parts]
+        pieces = [rows for _, rows in read_parts((self.path(table, part) for part in parts), Notes, columns)]
         if not pieces:
             return pd.DataFrame(columns=columns or list(table.columns))
         return pa.concat_tables(pieces, promote_options="permissive").to_pandas()

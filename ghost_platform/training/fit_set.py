@@ -21,7 +21,7 @@ from ghost_platform.errors import GhostError, InputError
 from ghost_platform.evaluation.folds import Fold
 from ghost_platform.storage.files import remove_abandoned
 from ghost_platform.storage.keys import digest, folder_key
-from ghost_platform.storage.tables import Header, Notes, read_header, read_part, write_part
+from ghost_platform.storage.tables import Header, Notes, read_header, read_parts, write_part
 from ghost_platform.storage.warehouse import WHOLE, Warehouse
 from ghost_platform.training.drift import held_weeks
 from ghost_platform.training.recipe import Recipe
@@ -215,13 +215,14 @@ class FitSet:
         read: list[Header] = []
         outlines: list[pa.Table] = []
 
-        def piece(part: str) -> pa.Table:
-            header, rows = read_part(warehouse.path(recipe.rows, part), recipe.rows.notes)
-            read.append(header)
-            return rows
+        def pieces() -> Iterator[pa.Table]:
+            paths = (warehouse.path(recipe.rows, header.part) for header in parts)
+            for header, rows in read_parts(paths, recipe.rows.notes):
+                read.append(header)
+                yield rows
 
         def groups() -> Iterator[pa.Table]:
-            for rows in regrouped(piece(header.part) for header in parts):
+            for rows in regrouped(pieces()):
                 outlines.append(outline_of(rows, recipe.outline))
                 yield rows
 

@@ -20,7 +20,7 @@ from ghost_platform.orchestration.factory.pipeline import Site
 from ghost_platform.orchestration.goalkeeper.pipeline import GOALKEEPER
 from ghost_platform.orchestration.runtime.instance import UNDER_WAY, open_instance
 from ghost_platform.registry.store import Registry
-from ghost_platform.storage.tables import Notes, read_part
+from ghost_platform.storage.tables import Notes, read_parts
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.training.fit_set import FitSet
 from ghost_platform_tests.orchestration.seasons import (
@@ -187,8 +187,7 @@ def test_sql_gives_a_table_or_safe_csv_or_one_message(trained):
 
 def assert_whole(warehouse):
     """Every published table, registered version and finished fit can be read to its end."""
-    for path in warehouse.glob("tables/*/*.parquet"):
-        header, rows = read_part(path, Notes)
+    for header, rows in read_parts(warehouse.glob("tables/*/*.parquet"), Notes):
         assert len(rows) == header.rows
     registry = Registry(warehouse / "mlflow")
     folders = [

@@ -46,6 +46,9 @@ class Intake(ABC):
     def build(self, week: str) -> Iterable[GhostError]:
         """Do what is left of a week, and give the errors that it went on after."""
 
+    def build_ahead(self, weeks: Sequence[str]) -> None:  # noqa: B027
+        """Do any of these weeks' work that goes quicker together. `build` follows, and reports the errors."""
+
     def describe(self, week: str) -> Mapping[str, Any]:
         """Metadata for the first table, besides its counts."""
         return {}

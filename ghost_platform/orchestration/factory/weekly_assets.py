@@ -102,8 +102,10 @@ def weekly_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
     @dg.op(name=f"build_{name}", required_resource_keys=needs)
     def build(context: dg.OpExecutionContext, keys: list[str]) -> list[Report]:
         with at_site(context, pipeline) as site:
-            work = partial(weeks.build_week, site, look(context, site))
-            return map_overlapping(work, keys, pipeline.source.weeks_at_once)
+            (intake := look(context, site)).build_ahead(keys)
+            return map_overlapping(
+                partial(weeks.build_week, site, intake), keys, pipeline.source.weeks_at_once
+            )
 
     def log_week(context: dg.OpExecutionContext, site: Site, report: Report) -> None:
         week, intake, versions = report.week, look(context, site), {folder: FOLDER_VERSION}

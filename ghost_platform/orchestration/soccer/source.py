@@ -6,14 +6,16 @@ and a match that moves to another week replaces itself.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import exists
+from os.path import exists, getsize
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from ghost_platform.density.parallel import thread_count
 from ghost_platform.errors import GhostError, InputError
 from ghost_platform.orchestration.factory import display
 from ghost_platform.orchestration.factory.pipeline import GONE, Intake, Site, Source, Stage
@@ -34,6 +36,9 @@ from ghost_platform.storage.keys import digest
 from ghost_platform.storage.tables import Table, WeekNotes
 from ghost_platform.storage.warehouse import Warehouse, file_name
 from ghost_platform.tracking.match import Match
+
+# A small match keeps one core busy, under the interpreter's lock. So many repay starting other processes.
+MANY_MATCHES, SMALL_MATCH_BYTES, MOST_PROCESSES = 100, 20_000_000, 4
 
 
 @dataclass(frozen=True)
@@ -168,6 +173,17 @@ class MatchIntake(Intake):
             except GhostError as error:
                 yield error if match_id in str(error) else type(error)(f"match {match_id}: {error}")
 
+    def build_ahead(self, weeks: Sequence[str]) -> None:
+        small = {
+            week: {m: self.arrivals[m] for m in self.weeks.get(week, ()) if self._is_small_and_new(m, week)}
+            for week in weeks
+        }
+        processes = min(thread_count(), MOST_PROCESSES, len(weeks))
+        if processes > 1 and sum(map(len, small.values())) >= MANY_MATCHES:
+            from joblib import Parallel, delayed
+
+            Parallel(processes)(delayed(_build)(self._of(week, own), week) for week, own in small.items())
+
     def describe(self, week: str) -> dict[str, Any]:
         headers = (self.warehouse.header(MATCHES, match) for match in self.weeks.get(week, ()))
         own = [header for header in headers if header and header.week == week]
@@ -184,6 +200,18 @@ class MatchIntake(Intake):
             f"orientation of {match}": display.picture(path.read_bytes()) for match, path in pictures.items()
         }
         return {"matches": display.records(rows)} | shown
+
+    def _is_small_and_new(self, match_id: str, week: str) -> bool:
+        arrival = self.arrivals.get(match_id)
+        if not arrival or arrival.week != week or stored.is_stored(self.warehouse, match_id, arrival.key):
+            return False
+        return sum(map(getsize, filter(exists, arrival.source.files))) <= SMALL_MATCH_BYTES
+
+    def _of(self, week: str, arrivals: dict[str, Arrival]) -> "MatchIntake":
+        """A copy with only these arrivals, to send to another process."""
+        own = copy(self)
+        own.arrivals, own.weeks, own.admission = arrivals, {week: list(arrivals)}, Admission(self.warehouse)
+        return own
 
     def _ingest(self, match_id: str) -> Match | None:
         """Bring the match's own tables up to date. Gives the match if that took reading it."""
@@ -251,6 +279,11 @@ class MatchIntake(Intake):
         return {
             table.name: own for table, own in wanted if not self.warehouse.is_current(table, match_id, own)
         }
+
+
+def _build(intake: MatchIntake, week: str) -> None:
+    for _ in intake.build(week):
+        pass
 
 
 def _load(arrival: Arrival) -> Match:
