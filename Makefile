@@ -1,4 +1,4 @@
-# Needs only Python 3.11+ and make. uv is installed into .tools where it is not on PATH.
+# Needs only Python and make. uv is installed into .tools where it is not on PATH, and gets the Python of .python-version.
 PYTHON ?= python3
 UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
 BIN := .venv/bin
@@ -30,12 +30,12 @@ test-cluster: $(UV)
 
 test-wheel: $(UV)
 	UV=$(UV) .ci/check-wheel
-	UV=$(UV) UV_RESOLUTION=lowest-direct .ci/check-wheel .
+	UV=$(UV) UV_RESOLUTION=lowest-direct .ci/check-wheel "ghost-platform @ git+file://$(CURDIR)"
 
 bench: $(UV)
 	UV=$(UV) benchmarks/run $(ONLY)
 
-.venv/.synced: pyproject.toml uv.lock | $(UV)
+.venv/.synced: pyproject.toml uv.lock .python-version | $(UV)
 	$(UV) sync --locked --inexact
 	touch $@
 

@@ -1,4 +1,4 @@
-"""Held-out scores on full, frozen and broadcast views of real matches.
+"""Held-out scores on full, frozen and broadcast copies of real matches.
 
 Reads frames-table matches, one for each week, from GHOST_MATCHES (default: ../shared/data/aleague).
 """

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Self, TypeVar, cast
+from typing import Self, cast
 
 import pandas as pd
 
@@ -12,7 +12,6 @@ from ghost_platform.goalkeeper.shots.model import NAME as GOAL_NAME
 from ghost_platform.goalkeeper.shots.model import GoalModel
 from ghost_platform.storage.artifact import stored_folder
 
-Model = TypeVar("Model", bound=KeeperModel | GoalModel)
 BUNDLED_NAMES = ("bundled", "default")
 CHAMPIONS = {
     "champion": "models:/ghost-gk-full@champion",
@@ -86,7 +85,9 @@ def resolve_goal_model(
     raise ArtifactError(f'No goal model at {goal}: give "{GOAL_NAME}", a models:/ address or a folder.')
 
 
-def _from_registry(kind: type[Model], address: str, warehouse: str | Path | None) -> Model:
+def _from_registry[Model: KeeperModel | GoalModel](
+    kind: type[Model], address: str, warehouse: str | Path | None
+) -> Model:
     from ghost_platform.api.registries import open_registry
 
     registry = open_registry(warehouse)
@@ -95,7 +96,7 @@ def _from_registry(kind: type[Model], address: str, warehouse: str | Path | None
     return _named(cast(Model, kind.load(registry.fetch(address))), address)
 
 
-def _named(model: Model, source: str) -> Model:
+def _named[Model: KeeperModel | GoalModel](model: Model, source: str) -> Model:
     model.source = source
     return model
 

@@ -64,7 +64,7 @@ def nfl_model(name: str | Path, warehouse: str | Path | None = None) -> YacModel
     return load_model(open_registry(warehouse).fetch(address))
 
 
-def plot_play(game_id: int, play_id: int, warehouse: str | Path | None = None) -> "Figure":
+def plot_play(game_id: int, play_id: int, warehouse: str | Path | None = None) -> Figure:
     """A valued catch: its density of yards after the catch, its ghost, and the value of each spot."""
     from ghost_platform.reports.nfl.play import draw_play
 

@@ -29,8 +29,8 @@ def plot_ghost(
     team_id: str | int | None = None,
     period_id: int | None = None,
     model: KeeperModel | str | Path = "bundled",
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Draw the players, the ball, one keeper and his ghost's 50% and 90% regions.
 
     Args:
@@ -63,8 +63,8 @@ def plot_shot(
     *,
     model: KeeperModel | str | Path = "bundled",
     goal_model: GoalModel | str | Path | None = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Draw a shot as `plot_ghost` draws a frame; with a goal model, also its cost and the safest place.
 
     Args:

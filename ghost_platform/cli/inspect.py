@@ -58,7 +58,7 @@ def inspect(
         raise InputError("\n".join(count + failures))
 
 
-def _show(console: "Console", match: "Match") -> None:
+def _show(console: Console, match: Match) -> None:
     from rich import box
     from rich.table import Table
 

@@ -149,7 +149,7 @@ def export(name: str, folder: Path, version: str, overwrite: bool, warehouse: Pa
     click.echo(f"Wrote version {chosen.number} of {name} to {folder}; its card is README.md.{label}")
 
 
-def _open(warehouse: Path) -> "Registry":
+def _open(warehouse: Path) -> Registry:
     from ghost_platform.api.registries import open_registry
     from ghost_platform.storage.warehouse import DEMO_FOLDER
 
@@ -162,13 +162,13 @@ def _open(warehouse: Path) -> "Registry":
     return registry
 
 
-def _label(version: "Version") -> str:
+def _label(version: Version) -> str:
     """The number, with the alias that matters most."""
     aliases = ["champion"] if "champion" in version.aliases else version.aliases
     return " ".join([str(version.number), *aliases])
 
 
-def _gates(version: "Version") -> str:
+def _gates(version: Version) -> str:
     if version.decision is None:
         return "undecided"
     missed = [gate.name for gate in version.decision.gates if not gate.passed]

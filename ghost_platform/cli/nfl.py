@@ -125,7 +125,7 @@ def demo_nfl(warehouse: Path) -> None:
     _run(store, season, NflSettings.quick().model_dump())
 
 
-def _run(warehouse: "Warehouse", folder: Path, settings: dict[str, Any], weeks: range | None = None) -> None:
+def _run(warehouse: Warehouse, folder: Path, settings: dict[str, Any], weeks: range | None = None) -> None:
     from ghost_platform.nfl import tables
     from ghost_platform.orchestration.factory.pipeline import DataFolder, Site
     from ghost_platform.orchestration.nfl.pipeline import NFL
@@ -156,7 +156,7 @@ def _run(warehouse: "Warehouse", folder: Path, settings: dict[str, Any], weeks: 
     print_problems(outcome)
 
 
-def _print_results(warehouse: "Warehouse") -> None:
+def _print_results(warehouse: Warehouse) -> None:
     from ghost_platform.nfl import tables
     from ghost_platform.nfl.leaderboards import MIN_PLAYS, ranked
     from ghost_platform.nfl.paper import verdict

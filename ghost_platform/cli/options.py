@@ -41,7 +41,7 @@ league_option = click.option(
 )
 
 
-def open_warehouse(root: Path, league: str | None) -> "Warehouse":
+def open_warehouse(root: Path, league: str | None) -> Warehouse:
     """The warehouse, which from now on has this league if one is given."""
     from ghost_platform.storage.warehouse import Warehouse
 
@@ -52,7 +52,7 @@ def open_warehouse(root: Path, league: str | None) -> "Warehouse":
     return warehouse
 
 
-def given_settings(settings: "BaseModel", kept: "BaseModel") -> dict[str, Any]:
+def given_settings(settings: BaseModel, kept: BaseModel) -> dict[str, Any]:
     """Those that are on the command line. The others stay as the warehouse has `kept` them."""
     source = click.get_current_context().get_parameter_source
     given = {name: value for name, value in settings if source(name) is not ParameterSource.DEFAULT}
@@ -66,9 +66,7 @@ def given_settings(settings: "BaseModel", kept: "BaseModel") -> dict[str, Any]:
     return given
 
 
-def settings_options(
-    model: type["BaseModel"], base: "BaseModel | None" = None
-) -> Callable[[Command], Command]:
+def settings_options(model: type[BaseModel], base: BaseModel | None = None) -> Callable[[Command], Command]:
     """One option for each field of `model`, defaulting to `base`. The command receives them as `settings`."""
     from pydantic import ValidationError
 

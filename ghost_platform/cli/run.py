@@ -79,8 +79,8 @@ def run(
 
 
 def match_folder(
-    site: "Site", path: Path, competition: tuple[str, ...], season: tuple[str, ...]
-) -> "MatchFolder":
+    site: Site, path: Path, competition: tuple[str, ...], season: tuple[str, ...]
+) -> MatchFolder:
     """The watched folder keeps its choice of matches, until another is made."""
     from ghost_platform.orchestration.soccer.inventory import MatchFolder
 
@@ -89,7 +89,7 @@ def match_folder(
     return MatchFolder(data_dir=str(path.resolve()), competition=list(competition), season=list(season))
 
 
-def print_outcome(site: "Site", outcome: "Outcome") -> None:
+def print_outcome(site: Site, outcome: Outcome) -> None:
     """The closing summary: the data, the scores, the models, what to do next, and what went wrong."""
     from ghost_platform.goalkeeper.rows.tables import FEATURES
     from ghost_platform.orchestration.factory.weeks import counts

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 MOST_PROBLEMS_SHOWN = 12
 
 
-def print_models(site: "Site", outcome: "Outcome") -> None:
+def print_models(site: Site, outcome: Outcome) -> None:
     """What is kept without its files; then each model's held-out scores, newest version and verdict."""
     from ghost_platform.orchestration.factory.pipeline import GONE
     from ghost_platform.orchestration.factory.training import publications
@@ -38,7 +38,7 @@ def print_models(site: "Site", outcome: "Outcome") -> None:
                     click.echo("".join(f"    {name:<24}{text}\n" for name, text in scores.items()), nl=False)
 
 
-def print_problems(outcome: "Outcome") -> None:
+def print_problems(outcome: Outcome) -> None:
     """Show the warnings and what was left out. If anything was left out, exit with status 1."""
     for label, colour, problems in (
         ("Warning", "yellow", outcome.warnings),

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 __all__ = ["RFCDE"]
 
 
-def __getattr__(name: str) -> "type[RFCDE]":
+def __getattr__(name: str) -> type[RFCDE]:
     # Imported on first use, so that serving trees does not load scikit-learn.
     if name == "RFCDE":
         from ghost_platform.density.rfcde import RFCDE

@@ -25,7 +25,7 @@ class BoostedTrees:
     baseline: float
 
     @classmethod
-    def from_sklearn(cls, model: "HistGradientBoostingRegressor") -> "BoostedTrees":
+    def from_sklearn(cls, model: HistGradientBoostingRegressor) -> BoostedTrees:
         if model.loss not in _LOSSES_WITHOUT_LINK:
             raise InputError(f"Cannot export the loss {model.loss!r}: use one of {_LOSSES_WITHOUT_LINK}.")
         if model.is_categorical_ is not None:
@@ -43,7 +43,7 @@ class BoostedTrees:
         return {**self.trees.to_arrays(), "values": self.values, "baseline": np.asarray(self.baseline)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "BoostedTrees":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> BoostedTrees:
         return cls(Trees.from_arrays(arrays), arrays["values"], float(arrays["baseline"]))
 
 

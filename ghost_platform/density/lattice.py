@@ -42,7 +42,7 @@ class LatticeForest:
         n_basis: int,
         kernel_gaps: float,
         seed: int,
-    ) -> "LatticeForest":
+    ) -> LatticeForest:
         """`residuals` is (n, 2), of order 1. A kernel reaches `kernel_gaps` times as far as the next node."""
         drawn = int(np.clip(len(X) // 8, *DRAWN_ROWS))
         pool = slice(None, None, -(-len(X) // (4 * drawn)))
@@ -94,7 +94,7 @@ class LatticeForest:
         return self.trees.to_arrays() | own
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "LatticeForest":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> LatticeForest:
         trees, (histograms, nodes, reach, share) = Trees.from_arrays(arrays), (arrays[n] for n in _ARRAYS)
         if histograms.shape != (trees.n_leaves, len(nodes) ** 2) or reach.shape != nodes.shape:
             raise ArtifactError("The stored forest is damaged: its histograms do not fit its leaves.")

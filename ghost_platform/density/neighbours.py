@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 from numba import njit, uint64
@@ -10,8 +9,6 @@ from scipy.sparse import csr_array
 
 from ghost_platform.density.parallel import map_slices, map_threads
 from ghost_platform.density.trees import Trees
-
-Result = TypeVar("Result")
 
 # Numbers of scratch space for one batch of rows.
 _BATCH_VALUES = 2**23
@@ -43,7 +40,7 @@ class Neighbours:
     @classmethod
     def from_leaves(
         cls, trees: Trees, leaves: np.ndarray, seen: Callable[[int], np.ndarray], responses: np.ndarray
-    ) -> "Neighbours":
+    ) -> Neighbours:
         """From the training rows' leaves (n_train, n_trees), and the rows that each tree has `seen`."""
         by_tree, firsts = np.ascontiguousarray(leaves.T), trees.leaf_starts
         sizes = np.zeros(trees.n_leaves, np.int64)
@@ -67,7 +64,9 @@ class Neighbours:
         )
         return csr_array((weights[: ends[-1]], rows[: ends[-1]], ends), (len(leaves), n_train))
 
-    def map_weights(self, work: Callable[[slice, csr_array], Result], features: np.ndarray) -> list[Result]:
+    def map_weights[Result](
+        self, work: Callable[[slice, csr_array], Result], features: np.ndarray
+    ) -> list[Result]:
         """Hand `work` the weights of bounded batches of rows, on every core."""
         batch = max(1, _BATCH_VALUES // (self._most_per_row + self.trees.n_trees))
         return map_slices(lambda part: work(part, self.weights(features[part])), len(features), 128, batch)

@@ -46,7 +46,7 @@ class Network:
         weight_decay: float = WEIGHT_DECAY,
         input_limit: float = INPUT_LIMIT,
         start: float = 0.0,
-    ) -> "Network":
+    ) -> Network:
         """X and y are float32, and y is of order 1. Untrained, it would answer about `start`."""
         X, y = (np.require(array, np.float32, ["C", "W"]) for array in (X, y))
         random, sizes = np.random.default_rng(seed), np.array([X.shape[1], *hidden, y.shape[1]])
@@ -68,7 +68,7 @@ class Network:
         return cls(*moments, [layer[:-1] for layer in layers], [layer[-1] for layer in layers], input_limit)
 
     @classmethod
-    def mean_of(cls, members: Sequence["Network"]) -> "Network":
+    def mean_of(cls, members: Sequence[Network]) -> Network:
         """One network that gives the mean of several, which have one shape and were fitted to the same X."""
         from scipy.linalg import block_diag
 
@@ -104,7 +104,7 @@ class Network:
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Network":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Network:
         layers = [arrays[f"layer{layer}"] for layer in range(len(arrays) - 3)]
         weights, biases = [layer[:-1] for layer in layers], [layer[-1] for layer in layers]
         return cls(arrays["mean"], arrays["deviation"], weights, biases, float(arrays["input_limit"]))

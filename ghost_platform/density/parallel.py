@@ -10,13 +10,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
 
 import numba
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _THREAD_NAME = "ghost-kernel"
 # More slices than threads, so that a core that is busy elsewhere does not hold up the rest.
@@ -53,7 +49,7 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def map_threads[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Apply `work` to each item on the shared threads, and return the results in order."""
     items = list(items)
     # A worker that waited for other workers could deadlock the pool.
@@ -63,7 +59,9 @@ def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     return list(_pool(os.getpid()).map(work, items))
 
 
-def map_overlapping(work: Callable[[Item], Result], items: Iterable[Item], at_once: int = 2) -> list[Result]:
+def map_overlapping[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], at_once: int = 2
+) -> list[Result]:
     """For long jobs that use the shared threads: while one reads, writes or waits, another has the cores."""
     items = list(items)
     if len(items) < 2 or min(at_once, thread_count()) == 1:
@@ -78,7 +76,7 @@ def map_overlapping(work: Callable[[Item], Result], items: Iterable[Item], at_on
         sys.setswitchinterval(usual)
 
 
-def map_slices(
+def map_slices[Result](
     work: Callable[[slice], Result], n_rows: int, min_rows: int = 256, max_rows: int | None = None
 ) -> list[Result]:
     """Apply `work` to consecutive slices that cover `n_rows`, and return the results in order.

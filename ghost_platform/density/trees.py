@@ -34,7 +34,7 @@ class Trees:
     n_features: int
 
     @classmethod
-    def join(cls, trees: Sequence[tuple], n_features: int) -> "Trees":
+    def join(cls, trees: Sequence[tuple], n_features: int) -> Trees:
         """Join (feature, threshold, missing_left, left, depth) tuples whose nodes each count from 0."""
         features, thresholds, missing_left, lefts, depths = zip(*trees, strict=True)
         sizes = np.array([len(feature) for feature in features])
@@ -98,7 +98,7 @@ class Trees:
         return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Trees":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Trees:
         """Rebuild the trees, refusing arrays that would send the unchecked traversal out of bounds."""
         try:
             stored: dict = {field.name: arrays[field.name] for field in fields(cls)}

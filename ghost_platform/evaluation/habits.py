@@ -135,7 +135,7 @@ class _Days:
     @classmethod
     def of(
         cls, table: pd.DataFrame, value: str, player: str, match: str, league: str | None, weight: str | None
-    ) -> "_Days | None":
+    ) -> _Days | None:
         values = table[value].to_numpy(float, na_value=np.nan)
         weights = table[weight].to_numpy(float) if weight else np.ones(len(table))
         player_codes, players = pd.factorize(table[player], sort=True)

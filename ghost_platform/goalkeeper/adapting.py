@@ -2,7 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,8 +21,6 @@ from ghost_platform.goalkeeper.validation.scoring import score_model
 from ghost_platform.tracking.columns import as_table
 from ghost_platform.tracking.geometry import GOAL_Y_M
 
-Model = TypeVar("Model", bound=KeeperModel)
-
 MOST_ROWS, FOLDS = 12_000, 4
 # Rows this close in time count as one piece of evidence.
 ALIKE_S = 10.0
@@ -36,7 +34,7 @@ SCORES = {
 }
 
 
-def adapt(model: Model, rows: pd.DataFrame) -> Model:
+def adapt[Model: KeeperModel](model: Model, rows: pd.DataFrame) -> Model:
     """A copy of `model` whose own feed is that of the rows. Its `metadata["adaptation"]` has the scores."""
     rows = as_table(rows, "rows")
     if missing := {"feed", "period_id", "time_seconds"} - set(rows.columns):

@@ -58,7 +58,7 @@ class ForestRatio:
         starts = np.cumsum([0, *map(len, pages)])
 
         by_cell = aligned_zeros(len(widths), starts[-1] * _PAGE)
-        by_draw = aligned_zeros(len(words), (widths > 1).sum(), starts[-1] * _PAGE, WIDTH)
+        by_draw = aligned_zeros(len(words), int((widths > 1).sum()), starts[-1] * _PAGE, WIDTH)
         sums = aligned_zeros(len(words), starts[-1] * _PAGE, 2, WIDTH)
         cells = [slice(at, at + size) for at, size in zip(starts[:-1] * _PAGE, sizes, strict=True)]
         for play, own in zip(features, cells, strict=True):

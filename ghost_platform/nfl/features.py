@@ -4,7 +4,7 @@ Distances are in yards, speeds in yards a second and angles in degrees. The name
 """
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 FIELD_LENGTH, FIELD_WIDTH, GOAL_LINE_X = 120, 160 / 3, 110
 
 # x_adj, y_adj, s, dir and o as numbers, columns or arrays that broadcast against each other.
-Pose: TypeAlias = Mapping[str, Any] | pd.DataFrame
+type Pose = Mapping[str, Any] | pd.DataFrame
 
 _OWN = ["x_adj", "y_adj", "dir_endzone", "o_endzone", "s"]
 _APART = ["x_adj_change", "y_adj_change", "dist_to_rec"]

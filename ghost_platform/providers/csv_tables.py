@@ -59,7 +59,7 @@ def read_csv_pieces(
     optional: Collection[str] = (),
     text: Collection[str] = (),
     piece_bytes: int | None = None,
-) -> Generator[pd.DataFrame, None, None]:
+) -> Generator[pd.DataFrame]:
     """As `read_csv_table`, in one or more pieces of about `piece_bytes`, so that any size fits in memory."""
     wanted = {_letters(name): name for name in (*required, *optional)}
     with open_binary(path) as stream:

@@ -42,7 +42,7 @@ def naming(path: Path) -> Iterator[None]:
     """Turn whatever goes wrong while a file is read into one error that names it."""
     try:
         yield
-    except (FileError, MemoryError):
+    except FileError, MemoryError:
         raise
     except GhostError as error:
         named = str(error).startswith(str(path.parent)) and path.parent != Path()

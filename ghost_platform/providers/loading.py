@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def load_match(
-    source: "str | os.PathLike[str] | Match | Dataset | pd.DataFrame",
+    source: str | os.PathLike[str] | Match | Dataset | pd.DataFrame,
     *,
     pitch_length: float | None = None,
     pitch_width: float | None = None,

@@ -25,7 +25,7 @@ def parse_kickoff(written: Any) -> datetime:
         # Two readings agree only if the text settles the order of day and month, and leaves nothing out.
         first = dates.parse(text, default=datetime(2000, 1, 1))
         second = dates.parse(text, default=datetime(2004, 3, 3), dayfirst=day_first)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(f"'{text}' is not a date; write it as 2025-03-07T19:30:00Z") from None
     if first != second or str(first.year) not in text:
         raise InputError(f"'{text}' can mean more than one day; write it as 2025-03-07T19:30:00Z")

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
 from ghost_platform.errors import InputError
 from ghost_platform.tracking.match import MatchInfo
 
 Choice = str | int | Sequence[str | int] | None
-Item = TypeVar("Item")
 _MOST_LISTED = 30
 
 
-def select(described: Iterable[tuple[Item, MatchInfo]], competition: Choice, season: Choice) -> list[Item]:
+def select[Item](
+    described: Iterable[tuple[Item, MatchInfo]], competition: Choice, season: Choice
+) -> list[Item]:
     """The items of any of the competitions and any of the seasons. An empty choice takes all."""
     competitions, seasons = _keys(competition), _keys(season)
     chosen, offered = [], set()

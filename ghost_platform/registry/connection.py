@@ -71,7 +71,7 @@ class Connection:
         return without_password(self.registry_uri)
 
     @contextmanager
-    def reading(self) -> Iterator["MlflowClient"]:
+    def reading(self) -> Iterator[MlflowClient]:
         """A client whose failures reach the user as one message."""
         from mlflow.exceptions import MlflowException
         from sqlalchemy.exc import SQLAlchemyError
@@ -87,7 +87,7 @@ class Connection:
             raise GhostError(f"The MLflow store at {stores} failed: {cause}") from error
 
     @contextmanager
-    def writing(self) -> Iterator["MlflowClient"]:
+    def writing(self) -> Iterator[MlflowClient]:
         """As `reading`, for one process at a time."""
         with self._lock, self.reading() as client:
             yield client
@@ -105,7 +105,7 @@ class Connection:
                 client.restore_experiment(experiment.experiment_id)
             return experiment.experiment_id
 
-    def _open(self) -> "MlflowClient":
+    def _open(self) -> MlflowClient:
         from mlflow import MlflowClient
 
         uris = self.tracking_uri, self.registry_uri
@@ -131,7 +131,7 @@ class Connection:
             MlflowClient(_sqlite_uri(built), _sqlite_uri(built))
             shutil.copyfile(built, self.database.with_suffix(".partial")).replace(self.database)
 
-    def _follow_move(self, client: "MlflowClient") -> None:
+    def _follow_move(self, client: MlflowClient) -> None:
         """Point MLflow's absolute paths at this folder. It has no call for that, so this is SQL."""
         import sqlalchemy as sql
         from mlflow.entities import ViewType

@@ -48,7 +48,7 @@ def save_pyfunc(folder: Path, serving: Serving, destination: Path) -> None:
         )
 
 
-def _signature(serving: Serving) -> "ModelSignature":
+def _signature(serving: Serving) -> ModelSignature:
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
     from mlflow.types.schema import Array

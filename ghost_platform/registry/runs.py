@@ -19,12 +19,12 @@ _DATA_PARAMETERS = ("data_version", "training_rows", "training_weeks", "folds", 
 
 
 def log_run(
-    client: "MlflowClient",
+    client: MlflowClient,
     experiment_id: str,
     key: str,
     record: RunRecord,
     add_files: Callable[[Path], None] | None = None,
-) -> "RunInfo":
+) -> RunInfo:
     """The finished run for `key`. `add_files` may put more artifacts in the folder that it is given."""
     from mlflow.entities import Metric, Param
 

@@ -183,7 +183,7 @@ class Registry:
             raise InputError(f"{uri!r} is not a model address: write models:/NAME@ALIAS or models:/NAME/3.")
         return self.find(parts["name"], parts["which"] or CHAMPION)
 
-    def run_data(self, version: Version) -> "RunData":
+    def run_data(self, version: Version) -> RunData:
         """The `params` and `metrics` of the run that made `version`."""
         with self._connection.reading() as client:
             return client.get_run(version.run_id).data
@@ -338,7 +338,7 @@ class Registry:
     def _ledger(self) -> _Ledger:
         try:
             return _Ledger.model_validate_json((self.folder / "published.json").read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return _Ledger()
 
     def _keep(self, ledger: _Ledger) -> None:

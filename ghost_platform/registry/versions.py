@@ -33,7 +33,7 @@ class Lineage:
         rejected: The fits that a person has taken out of service.
     """
 
-    def __init__(self, client: "MlflowClient", model: "RegisteredModel", copies: Copies) -> None:
+    def __init__(self, client: MlflowClient, model: RegisteredModel, copies: Copies) -> None:
         self.client, self.name, self._model = client, model.name, model
         self._stored = {int(v.version): v for v in client.search_model_versions(f"name = {model.name!r}")}
         self._tags = {n: copies.get(_identity(v), {}) | v.tags for n, v in sorted(self._stored.items())}
@@ -57,7 +57,7 @@ class Lineage:
     def roll_back(self) -> None:
         self._swap_favour(self.champions.pop(), self.champions[-1])
 
-    def create_version(self, candidate: Candidate, run: "RunInfo") -> int:
+    def create_version(self, candidate: Candidate, run: RunInfo) -> int:
         """Register the model of a finished run. The version and its tags appear in one transaction."""
         tags = {
             "content_key": candidate.key,
@@ -140,7 +140,7 @@ class Lineage:
         )
 
 
-def _identity(stored: "ModelVersion | RegisteredModel") -> str:
+def _identity(stored: ModelVersion | RegisteredModel) -> str:
     """With its time, so that one that is deleted and made again inherits nothing."""
     return f"{stored.name}/{getattr(stored, 'version', '')}/{stored.creation_timestamp}"
 

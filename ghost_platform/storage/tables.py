@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
-from itertools import islice
+from itertools import batched
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -51,11 +51,8 @@ class WeekNotes(Notes):
     excluded: dict[str, int] = {}
 
 
-N = TypeVar("N", bound=Notes)
-
-
 @dataclass(frozen=True, eq=False)
-class Table(Generic[N]):
+class Table[N: Notes]:
     """A table's name, its one schema, what one row is, and the type of its headers' notes."""
 
     name: str
@@ -138,7 +135,7 @@ _numpy_name = cache(str)
 
 
 @dataclass(frozen=True)
-class Header(Generic[N]):
+class Header[N: Notes]:
     """What a part was made from (`key`), its size, and its notes."""
 
     part: str
@@ -191,7 +188,7 @@ def opened(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:
         raise GhostError(f"{path} cannot be read: {error}. Run again, to rebuild it.") from error
 
 
-def read_parts(
+def read_parts[N: Notes](
     paths: Iterable[Path], notes: type[N], columns: list[str] | None = None
 ) -> Iterator[tuple[Header[N], pa.Table]]:
     """Each part's header and rows, in order. A few are read at once, since a small one takes one core."""
@@ -201,13 +198,12 @@ def read_parts(
             is_large = file.metadata.num_rows > _FEW_ROWS
             return _header(_entry(file), notes), file.read(columns, use_threads=is_large)
 
-    waiting = iter(paths)
     with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
-        while batch := list(islice(waiting, _PARTS_AT_ONCE)):
+        for batch in batched(paths, _PARTS_AT_ONCE, strict=False):
             yield from map(read, batch) if len(batch) == 1 else list(pool.map(read, batch))
 
 
-def read_header(path: Path, notes: type[N]) -> Header[N] | None:
+def read_header[N: Notes](path: Path, notes: type[N]) -> Header[N] | None:
     """None where the part is missing, is damaged, or is some other Parquet file."""
     try:
         state = path.stat()
@@ -220,7 +216,9 @@ def read_header(path: Path, notes: type[N]) -> Header[N] | None:
 
 
 @lru_cache(maxsize=100_000)
-def _checked_header(path: Path, notes: type[N], modified_ns: int, version: tuple[int, int]) -> Header[N]:
+def _checked_header[N: Notes](
+    path: Path, notes: type[N], modified_ns: int, version: tuple[int, int]
+) -> Header[N]:
     return _header(_checked_entry(path, modified_ns, version), notes)
 
 
@@ -243,5 +241,5 @@ def _entry(file: pq.ParquetFile) -> dict[str, Any]:
     return json.loads((file.metadata.metadata or {})[HEADER_ENTRY])
 
 
-def _header(entry: dict[str, Any], notes: type[N]) -> Header[N]:
+def _header[N: Notes](entry: dict[str, Any], notes: type[N]) -> Header[N]:
     return Header(entry["part"], entry["key"], entry["rows"], notes.model_validate(entry["notes"]))

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 import pandas as pd
@@ -22,7 +22,7 @@ from pydantic import BaseModel, ValidationError
 from ghost_platform.errors import InputError
 from ghost_platform.storage import files
 from ghost_platform.storage.keys import digest
-from ghost_platform.storage.tables import Header, N, Notes, Table, read_header, read_parts, write_part
+from ghost_platform.storage.tables import Header, Notes, Table, read_header, read_parts, write_part
 
 FORMAT_VERSION = 2
 MANIFEST = "warehouse.json"
@@ -32,7 +32,6 @@ WHOLE = "all"
 """The one part of a table that is not split."""
 
 Draft = tuple[Table, pd.DataFrame, Notes]
-Settings = TypeVar("Settings", bound=BaseModel)
 
 
 class Manifest(BaseModel):
@@ -83,7 +82,7 @@ class Warehouse:
                 pass
 
     @classmethod
-    def existing(cls, root: Path | str) -> "Warehouse":
+    def existing(cls, root: Path | str) -> Warehouse:
         """The warehouse at `root` for reading, or the demo's inside it while it has no tables of its own."""
         root = Path(root).expanduser()
         for folder in (root, root / DEMO_FOLDER):
@@ -115,7 +114,7 @@ class Warehouse:
             target.exists() and _key_file(target).exists() and _key_file(target).read_bytes() == key.encode()
         )
 
-    def publish(
+    def publish[N: Notes](
         self, table: Table[N], part: str, rows: pd.DataFrame, key: str, notes: N | None = None
     ) -> None:
         """Validate `rows`, then make them the table's `part` in one step."""
@@ -138,10 +137,10 @@ class Warehouse:
     def path(self, table: Table, part: str) -> Path:
         return self.tables / table.name / f"{file_name(part)}.parquet"
 
-    def header(self, table: Table[N], part: str = WHOLE) -> Header[N] | None:
+    def header[N: Notes](self, table: Table[N], part: str = WHOLE) -> Header[N] | None:
         return read_header(self.path(table, part), table.notes)
 
-    def headers(self, table: Table[N]) -> dict[str, Header[N]]:
+    def headers[N: Notes](self, table: Table[N]) -> dict[str, Header[N]]:
         """The header of every published part, in order of part."""
         found = (_own_header(path, table.notes) for path in (self.tables / table.name).glob("*.parquet"))
         return {header.part: header for header in sorted(filter(None, found), key=lambda header: header.part)}
@@ -228,7 +227,7 @@ class Warehouse:
                 manifest.settings[name] = settings.model_dump(mode="json", exclude_defaults=True)
                 manifest.settings_asked_at[name] = asked_at
 
-    def recall(self, name: str, model: type[Settings]) -> Settings:
+    def recall[Settings: BaseModel](self, name: str, model: type[Settings]) -> Settings:
         """The settings kept under `name`, less any that this release no longer has."""
         kept = self.manifest.settings.get(name, {})
         return model(**{key: value for key, value in kept.items() if key in model.model_fields})
@@ -254,7 +253,7 @@ class Warehouse:
             draft.write_text(manifest.model_dump_json(indent=2, exclude_defaults=True), encoding="utf-8")
 
 
-def _own_header(path: Path, notes: type[N]) -> Header[N] | None:
+def _own_header[N: Notes](path: Path, notes: type[N]) -> Header[N] | None:
     """None for a copy of a part under another name, too."""
     header = read_header(path, notes)
     return header if header and path.stem == file_name(header.part) else None

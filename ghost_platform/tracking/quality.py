@@ -63,13 +63,13 @@ def _coverage(match: Match, starts: np.ndarray, firsts: pd.DataFrame) -> Iterato
     span = firsts.groupby("period_id")["time_seconds"].agg(np.ptp)
     state = firsts["ball_state"]
     if match.info.snapshots:
-        yield "frames", peopled.sum(), "snapshots of the players, at shots and in 360 frames"
-        yield "ball_frames", (~peopled).sum(), "frames of the ball alone, along its path between events"
+        yield "frames", int(peopled.sum()), "snapshots of the players, at shots and in 360 frames"
+        yield "ball_frames", int((~peopled).sum()), "frames of the ball alone, along its path between events"
     else:
         yield "frames", len(starts), "frames with at least one position"
     yield "periods", len(span), "periods with frames"
     yield "players_per_frame", sides.sum() / max(peopled.sum(), 1), "in frames with any player"
-    yield "crowded_frames", (sides > 11).any(axis=0).sum(), "frames with over 11 players on a side"
+    yield "crowded_frames", int((sides > 11).any(axis=0).sum()), "frames with over 11 players on a side"
     yield "anonymous_rows", (frames["player_id"].isna() & (team >= 0)).sum(), "players with a team but no id"
     if match.info.snapshots:
         return

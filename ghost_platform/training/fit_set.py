@@ -206,7 +206,7 @@ class FitSet:
     def _turn(self) -> int:
         try:
             return int((self.folder / "turn").read_text())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return 0
 
     @classmethod

@@ -29,7 +29,7 @@ def unusual_episodes(grades: Grades, per_keeper: int = 3) -> pd.DataFrame:
     parts = grades if isinstance(grades, Iterator) else [grades]
     tops = (_ranked(_episodes(as_table(part, "grades")), per_keeper) for part in parts)
     top = _ranked(pd.concat(tops), per_keeper).drop(columns="distance").astype({"task": "str"})
-    clocks = map(stadium_clock, top["period_id"], top["start_seconds"])
+    clocks = map(stadium_clock, top["period_id"], top["start_seconds"], strict=True)
     return top.assign(clock=pd.array(list(clocks), "str")).reset_index(drop=True)
 
 

@@ -1,7 +1,7 @@
 """What each keeper or team did in each situation, and how much of that is a habit."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from ghost_platform.tracking.columns import as_table
 HabitComponents = Mapping[str, Mapping[str, Components]]
 """The sizes of an offset's parts, by situation and measure. A model keeps them under `COMPONENTS_KEY`."""
 
-Grades: TypeAlias = pd.DataFrame | Iterator[pd.DataFrame]
+type Grades = pd.DataFrame | Iterator[pd.DataFrame]
 """One table, or one after another that divide no match."""
 COMPONENTS_KEY = "habit_components"
 MEASURES = (*OFFSETS, "deterrent_value")

@@ -49,7 +49,7 @@ class PointModel:
 
     def corrected(
         self, inputs: np.ndarray, signs: np.ndarray, residuals: np.ndarray, n_independent: float
-    ) -> "PointModel":
+    ) -> PointModel:
         """With a correction that is linear in the network's first layer, and shrunk where data is scarce.
 
         Training the network further, or reading a deeper layer, learned the few keepers more than their feed.
@@ -78,7 +78,7 @@ class PointModel:
         return trees | {"network": self.network.to_arrays(), "point": blend}
 
     @classmethod
-    def from_parts(cls, parts: Parts) -> "PointModel":
+    def from_parts(cls, parts: Parts) -> PointModel:
         trees = tuple(BoostedTrees.from_arrays(parts[name]) for name in _TREES if name in parts)
         network, blend = Network.from_arrays(parts["network"]), parts["point"]
         unit_m, share = float(blend["unit_m"]), float(blend["trees_share"])

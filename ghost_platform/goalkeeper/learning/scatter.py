@@ -28,7 +28,7 @@ class ScaleModel:
     limits_m: np.ndarray
 
     @classmethod
-    def fit(cls, known: np.ndarray, residuals: np.ndarray, settings: GhostGkSettings) -> "ScaleModel":
+    def fit(cls, known: np.ndarray, residuals: np.ndarray, settings: GhostGkSettings) -> ScaleModel:
         steps = training_steps(len(known), max(round(settings.network_epochs * EPOCHS_SHARE), 3))
         network = Network.fit(known, residuals, Loss.LOG_SCALE, HIDDEN_UNITS, steps, settings.seed)
         return cls(network, np.array(SCALE_LIMITS_M))
@@ -52,7 +52,7 @@ class ScatterModel:
     @classmethod
     def fit(
         cls, known: np.ndarray, residuals: np.ndarray, n_matches: int, settings: GhostGkSettings
-    ) -> "ScatterModel":
+    ) -> ScatterModel:
         """`known` is `with_points`, whose points come from models that never saw the row's match."""
         scale = ScaleModel.fit(known, residuals, settings)
         # Scott's rule, by matches, since the rows of one match are much alike.
@@ -103,7 +103,7 @@ class ScatterModel:
         return {"scale": self.scale.network.to_arrays(), "forest": self.forest.to_arrays(), "scatter": sizes}
 
     @classmethod
-    def from_parts(cls, parts: Parts) -> "ScatterModel":
+    def from_parts(cls, parts: Parts) -> ScatterModel:
         sizes = parts["scatter"]
         scale = ScaleModel(Network.from_arrays(parts["scale"]), sizes["limits_m"])
         return cls(

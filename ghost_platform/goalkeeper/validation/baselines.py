@@ -31,7 +31,7 @@ class Baselines:
     """Each method gives densities for `rows`. The ghost lends its grid, settings and point model."""
 
     training: pd.DataFrame
-    ghost: "KeeperModel"
+    ghost: KeeperModel
 
     def predict(self, rows: pd.DataFrame) -> dict[str, GhostGkDensities]:
         methods = (self.unconditional, self.geometric, self.fixed_gaussian, self.shared_leaves)

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def png(figure: "Figure") -> bytes:
+def png(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=80)
     return buffer.getvalue()
 
 
-def picture(image: "Figure | bytes") -> dg.MetadataValue:
+def picture(image: Figure | bytes) -> dg.MetadataValue:
     encoded = base64.b64encode(image if isinstance(image, bytes) else png(image)).decode()
     return dg.MetadataValue.md(f"![](data:image/png;base64,{encoded})")
 

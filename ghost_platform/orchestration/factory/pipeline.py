@@ -74,7 +74,7 @@ class Source(ABC):
         """A key that changes while files are being copied in."""
 
     @abstractmethod
-    def look(self, site: "Site", folder: Any) -> Intake:
+    def look(self, site: Site, folder: Any) -> Intake:
         """With no `folder`, at the warehouse alone."""
 
 
@@ -110,18 +110,18 @@ class Step(ABC):
     group = "reports"
     warnings: Mapping[str, str] = {}
 
-    def plan(self, site: "Site") -> list[Task]:
+    def plan(self, site: Site) -> list[Task]:
         """The tasks that are left."""
         return []
 
-    def work(self, site: "Site", task: Task) -> None:
+    def work(self, site: Site, task: Task) -> None:
         raise NotImplementedError
 
     @abstractmethod
-    def finish(self, site: "Site", done: list[Task]) -> Result: ...
+    def finish(self, site: Site, done: list[Task]) -> Result: ...
 
     @abstractmethod
-    def is_current(self, site: "Site") -> bool:
+    def is_current(self, site: Site) -> bool:
         """Whether a run would leave it as it is, if the steps before it are current too."""
 
 

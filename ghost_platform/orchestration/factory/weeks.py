@@ -77,7 +77,7 @@ def week_state(site: Site, intake: Intake, week: str) -> str:
 def last_report(site: Site, week: str) -> Report | None:
     try:
         return _REPORT.validate_json(_path(site, week).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

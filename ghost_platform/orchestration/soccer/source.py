@@ -62,7 +62,7 @@ class Matches(Source):
     def listing(self, warehouse: Warehouse, folder: MatchFolder) -> str:
         return digest([listing_of(s) for s in sources_in(warehouse, folder) if all(map(exists, s.files))])
 
-    def look(self, site: Site, folder: MatchFolder | None) -> "MatchIntake":
+    def look(self, site: Site, folder: MatchFolder | None) -> MatchIntake:
         return MatchIntake(self.derived, site, folder)
 
     def remove(self, site: Site, matches: Sequence[str]) -> None:
@@ -207,7 +207,7 @@ class MatchIntake(Intake):
             return False
         return sum(map(getsize, filter(exists, arrival.source.files))) <= SMALL_MATCH_BYTES
 
-    def _of(self, week: str, arrivals: dict[str, Arrival]) -> "MatchIntake":
+    def _of(self, week: str, arrivals: dict[str, Arrival]) -> MatchIntake:
         """A copy with only these arrivals, to send to another process."""
         own = copy(self)
         own.arrivals, own.weeks, own.admission = arrivals, {week: list(arrivals)}, Admission(self.warehouse)

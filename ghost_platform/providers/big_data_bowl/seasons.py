@@ -20,5 +20,5 @@ def week_name(season: int, week: int) -> str:
 def with_seasons(rows: pd.DataFrame) -> pd.DataFrame:
     """Add `season` and `match_week` to rows that have `game_id` and `week`."""
     seasons = seasons_of(rows["game_id"])
-    names = pd.array(list(map(week_name, seasons.tolist(), rows["week"].tolist())), "str")
+    names = pd.array(list(map(week_name, seasons.tolist(), rows["week"].tolist(), strict=True)), "str")
     return rows.assign(season=seasons, match_week=names)

@@ -55,7 +55,7 @@ def _first_fault(path: Path, is_array: bool, columns: Mapping[str, str], key: st
         for name in numeric & fields.keys():
             try:
                 float(0 if fields[name] is None else fields[name])
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise InputError(f"{name} is '{str(fields[name])[:60]}', expected a number") from None
         return fields
 

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,6 @@ from ghost_platform.providers.native.json_frames import places_of_frames
 from ghost_platform.providers.reader import RawMatch
 from ghost_platform.tracking.match import MatchInfo
 from ghost_platform.tracking.rows import BALL_STATES
-
-Written = TypeVar("Written")
 
 
 class Record(NamedTuple):
@@ -30,7 +28,7 @@ class Record(NamedTuple):
     people: Sequence[tuple[Any, ...]]
 
 
-def read_records(
+def read_records[Written](
     numbered: Iterable[tuple[int, Written]],
     parse: Callable[[Written], Record],
     identify: Callable[[Any], Member],

@@ -24,9 +24,9 @@ def draw_frame(
     match: Match,
     row: pd.Series,
     ghost: GhostGkDensities,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     shot: pd.Series | None = None,
-) -> "Axes":
+) -> Axes:
     """`row` is one keeper's feature row, `ghost` his one density, and `shot` its row of `keeper_shots`."""
     frames, length, width = match.frames, match.info.pitch_length, match.info.pitch_width
     objects = frames[(frames["period_id"] == row["period_id"]) & (frames["frame_id"] == row["frame_id"])]
@@ -72,7 +72,7 @@ def draw_frame(
     return ax
 
 
-def _new_pitch(ax: "Axes | None", length: float, width: float, ball_x: float) -> tuple["Axes", Placing]:
+def _new_pitch(ax: Axes | None, length: float, width: float, ball_x: float) -> tuple[Axes, Placing]:
     """The view stops just past the ball."""
     from mplsoccer import Pitch
 
@@ -95,13 +95,13 @@ def _new_pitch(ax: "Axes | None", length: float, width: float, ball_x: float) ->
     return ax, lambda x, y: (np.asarray(x), np.asarray(y) + width / 2 - GOAL_Y_M)
 
 
-def _zoom(ax: "Axes", place: Placing, row: pd.Series) -> None:
+def _zoom(ax: Axes, place: Placing, row: pd.Series) -> None:
     """To the goal, the keeper and the ball."""
     x, y = place([0, row["gk_x"], row["ball_x"]], [GOAL_Y_M, row["gk_y"], row["ball_y"]])
     ax.set(xlim=(-3, x.max() + SHOT_MARGIN_M), ylim=(y.min() - SHOT_MARGIN_M, y.max() + SHOT_MARGIN_M))
 
 
-def _add_shot(ax: "Axes", place: Placing, shot: pd.Series) -> None:
+def _add_shot(ax: Axes, place: Placing, shot: pd.Series) -> None:
     posts = GOAL_Y_M - GOAL_HALF_WIDTH_M, GOAL_Y_M + GOAL_HALF_WIDTH_M
     ax.fill(*place([shot["ball_x"], 0, 0], [shot["ball_y"], *posts]), color=INK, alpha=0.07, linewidth=0)
     title = [

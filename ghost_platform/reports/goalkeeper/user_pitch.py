@@ -20,7 +20,7 @@ _CORNERS = [7, 4, 4, 4, 4]
 _BEYOND_M = 50.0
 
 
-def pitch_placing(ax: "Axes", length: float, width: float) -> Placing | None:
+def pitch_placing(ax: Axes, length: float, width: float) -> Placing | None:
     """Puts the defended goal where event data has the attacked one: right, or top. None without a pitch.
 
     Providers stretch the pitch between its markings, so metres are stretched between the same ones.

@@ -63,7 +63,7 @@ class _Habit:
     needed: float
 
     @classmethod
-    def of(cls, row: Row, name: str, needed: float) -> "_Habit":
+    def of(cls, row: Row, name: str, needed: float) -> _Habit:
         return cls(
             row.get(f"{name}_habit", row[name]),
             row[f"{name}_low"],

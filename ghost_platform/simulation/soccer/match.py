@@ -92,7 +92,7 @@ def simulate_fixture(
     for period_id, turn in ((1, first_turn), (2, -first_turn)):
         play = Play(settings, kicking_side=period_id - 1, rng=rng)
         movement = move(play, times, keeper_habits, settings.keeper_noise_m, rng)
-        halves.append(_tabulate(info, period_id, times, movement, turn))
+        halves.append(_tabulate(info, period_id, times, movement, int(turn)))
         events += [
             (period_id, round(seconds, 2), kind, team_ids[side], player_ids[movement.toucher[touch]])
             for seconds, kind, side, touch in play.events
