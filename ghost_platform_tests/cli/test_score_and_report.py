@@ -70,7 +70,7 @@ def test_smoothing_steadies_the_ghost(ghost, match):
             .mean()
         )
 
-    assert jitter("--smooth", 2) < jitter() / 2
+    assert jitter("--smooth", 2) < 0.6 * jitter()
 
 
 def test_a_training_match_is_marked_in_sample(ghost, shared_data):

@@ -140,6 +140,7 @@ def test_the_sensor_waits_for_a_copy_then_asks_once_for_its_week_alone(copied, t
     assert len(tick(copied.warehouse, "goalkeeper_retraining").run_requests) == 1
 
 
+@pytest.mark.slow
 def test_a_week_that_is_far_off_waits_for_a_person_and_a_bad_one_stops_nothing(copied, tmp_path):
     more = season(tmp_path / "more", weeks=4)
     for match in ("3001", "4001"):
@@ -238,6 +239,7 @@ def assert_recovers(case, warehouse):
         assert instance.get_runs(dg.RunsFilter(statuses=UNDER_WAY)) == []
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_again_and_again_still_ends_as_a_clean_one(update, tmp_path):
     warehouse = shutil.copytree(update.start, tmp_path / "warehouse")
     for share in (0.15, 0.4, 0.35):

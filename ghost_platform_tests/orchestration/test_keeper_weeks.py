@@ -9,6 +9,7 @@ import pytest
 from ghost_platform.goalkeeper.rows.features import keeper_features
 from ghost_platform.goalkeeper.rows.tables import FEATURES
 from ghost_platform.orchestration.runtime.instance import open_instance
+from ghost_platform.orchestration.soccer import source
 from ghost_platform.orchestration.soccer.stored import store_match, stored_match
 from ghost_platform.orchestration.soccer.tables import Origin
 from ghost_platform.providers.loading import load_match
@@ -22,6 +23,7 @@ from ghost_platform_tests.orchestration.seasons import (
     query,
     run,
     season,
+    tables,
 )
 
 
@@ -97,6 +99,24 @@ def test_bad_matches_keep_their_earlier_data_and_stop_no_other(tmp_path):
     assert "complete" in {check.check_name for check in checks if not check.passed}
 
 
+@pytest.mark.slow
+def test_many_small_matches_give_the_same_tables_from_several_processes(tmp_path, monkeypatch):
+    data = season(tmp_path / "data", weeks=2, matches_per_week=2)
+    pd.read_parquet(data / "2002/frames.parquet").drop(columns="x").to_parquet(data / "2002/frames.parquet")
+    ingest(data, tmp_path / "alone", status=1)
+    loaded_here, load = [], source._load
+    monkeypatch.setattr(source, "_load", lambda match: loaded_here.append(match.match_id) or load(match))
+    monkeypatch.setattr(source, "MANY_MATCHES", 2)
+    monkeypatch.setattr(source, "thread_count", lambda: 2)
+
+    assert "2002" in ingest(data, tmp_path / "shared", status=1).output
+
+    assert set(loaded_here) <= {"2002"} and len(placed(tmp_path / "shared")) == 3
+    found = tables(tmp_path / "shared")
+    for name, expected in tables(tmp_path / "alone").items():
+        pd.testing.assert_frame_equal(found[name], expected, check_exact=True, obj=name)
+
+
 def test_with_nothing_to_train_on_the_bad_match_is_still_named(tmp_path):
     frames = season(tmp_path / "data", weeks=1) / "1001" / "frames.parquet"
     pd.read_parquet(frames).assign(x=0.5, y=0.5).to_parquet(frames)
@@ -138,7 +158,8 @@ def test_weeks_that_mean_nothing_are_refused(tmp_path, weeks, status, message):
     )
 
 
-@pytest.mark.parametrize("is_new", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("is_new", [True, False])
 def test_six_week_runs_at_once_while_a_client_holds_the_catalog(tmp_path, is_new):
     data, warehouse = season(tmp_path / "data", weeks=7), tmp_path / "warehouse"
     warehouse.mkdir()

@@ -102,6 +102,7 @@ def test_a_bad_week_is_reported_and_nothing_is_lost_or_done_again(folder):
     assert [len(Registry.of(Warehouse(folder / "warehouse")).versions(name)) for name in MODELS] == [1, 1]
 
 
+@pytest.mark.slow
 def test_a_new_week_is_sensed_checked_for_drift_and_learned_with_the_last_settings(folder):
     root, warehouse = folder / "warehouse", Warehouse(folder / "warehouse")
     output = ghost("nfl", "run", folder / "data", "--warehouse", root).output
@@ -124,6 +125,7 @@ def test_a_new_week_is_sensed_checked_for_drift_and_learned_with_the_last_settin
     assert (Registry.of(warehouse).fetch(newest.uri).parents[2] / "calibration.png").exists()
 
 
+@pytest.mark.slow
 def test_a_second_season_joins_the_first_and_2018_is_set_beside_the_paper(folder):
     root, size = (
         folder / "real",

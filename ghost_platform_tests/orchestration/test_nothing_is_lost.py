@@ -5,6 +5,7 @@ import shutil
 from dataclasses import replace
 
 import pandas as pd
+import pytest
 
 from ghost_platform.goalkeeper.recipe import GHOST
 from ghost_platform.orchestration.factory.pipeline import Site
@@ -26,6 +27,8 @@ from ghost_platform_tests.orchestration.seasons import (
     tables,
     versions,
 )
+
+pytestmark = pytest.mark.slow
 
 
 def matches(warehouse):

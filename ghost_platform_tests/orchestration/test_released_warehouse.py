@@ -11,6 +11,8 @@ from ghost_platform.registry.store import Registry
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform_tests.orchestration.seasons import ghost, query
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def club(tmp_path):

@@ -24,6 +24,8 @@ from ghost_platform_tests.orchestration.seasons import (
     versions,
 )
 
+pytestmark = pytest.mark.slow
+
 WEEKS = dg.DynamicPartitionsDefinition(name="match_week")
 
 

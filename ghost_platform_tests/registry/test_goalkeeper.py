@@ -210,9 +210,9 @@ def ask(url):
 
 def test_the_manuals_request_is_answered(url, tmp_path, monkeypatch):
     page = (Path(__file__).parents[2] / "docs" / "registry.md").read_text("utf-8")
-    [example] = re.findall(r"(?s)```python\n(.*?)```", page)
+    example = "".join(re.findall(r"(?s)```python\n(.*?)```", page))
     example, count = re.subn(r"http://[\d.:]+", url, example)
-    assert count == 1
+    assert count == 2
     monkeypatch.chdir(tmp_path)
     write_season("data", weeks=1, matches_per_week=1, minutes=1, hz=2)[0].rename("data/1886347")
     names = {}
@@ -220,6 +220,7 @@ def test_the_manuals_request_is_answered(url, tmp_path, monkeypatch):
     exec(example, names)
 
     assert np.shape([answer["probabilities"] for answer in names["predictions"]]) == (10, 60, 64)
+    np.testing.assert_allclose(names["grid"], names["predictions"][0]["probabilities"], rtol=1e-6)
 
 
 @pytest.fixture

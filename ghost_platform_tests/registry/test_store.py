@@ -147,8 +147,8 @@ def test_a_moved_or_copied_store_uses_its_own_files(registry, publish, tmp_path,
     assert not copy.folder.exists()
 
 
-@pytest.mark.parametrize("stride", [3, pytest.param(1, marks=pytest.mark.slow)])
-def test_a_kill_after_any_write_is_finished_by_the_next_publish(registry, publish, tmp_path, stride):
+@pytest.mark.slow
+def test_a_kill_after_any_write_is_finished_by_the_next_publish(registry, publish, tmp_path):
     import sqlalchemy
 
     def publish_until_killed(store, writes):
@@ -162,7 +162,7 @@ def test_a_kill_after_any_write_is_finished_by_the_next_publish(registry, publis
         publish(store, "b")
 
     publish(registry, "a")
-    for writes in itertools.count(1, stride):
+    for writes in itertools.count(1):
         folder = shutil.copytree(registry.folder, tmp_path / str(writes), copy_function=shutil.copyfile)
         child = in_child(lambda: publish_until_killed(Registry(folder), writes))  # noqa: B023
         child.join()
@@ -204,6 +204,7 @@ def test_a_kill_while_the_store_is_made_and_then_concurrent_first_use(tmp_path, 
     assert aliases(Registry(tmp_path / "new")) == {1: ("challenger", "champion")}
 
 
+@pytest.mark.slow
 def test_a_tracking_server_keeps_runs_and_models(
     tmp_path, blank_database, publish, mlflow_command, monkeypatch
 ):

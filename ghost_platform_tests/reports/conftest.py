@@ -135,7 +135,7 @@ def program(*names):
     return found or pytest.skip(f"{names[0]} is not installed; .ci/install-browsers installs it")
 
 
-@pytest.fixture(scope="session", params=["chromium", "firefox"])
+@pytest.fixture(scope="session", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
 def browser(request):
     """Each browser prefers dark pages. Naming both programs keeps Selenium from downloading any."""
     if request.param == "chromium":
