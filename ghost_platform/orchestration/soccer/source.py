@@ -38,7 +38,7 @@ from ghost_platform.storage.warehouse import Warehouse, file_name
 from ghost_platform.tracking.match import Match
 
 # A small match keeps one core busy, under the interpreter's lock. So many repay starting other processes.
-MANY_MATCHES, SMALL_MATCH_BYTES, MOST_PROCESSES = 100, 20_000_000, 4
+MANY_MATCHES, SMALL_MATCH_BYTES, MOST_PROCESSES = 40, 20_000_000, 4
 
 
 @dataclass(frozen=True)
