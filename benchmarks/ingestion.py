@@ -6,6 +6,9 @@ own, where it first reads a one-minute match; that start-up, with its imports, i
 """
 
 import argparse
+import json
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -22,6 +25,8 @@ FILES = {
     "tracab": ("*.dat", "*.xml"),
     "second_spectrum": ("*.jsonl", "*.json"),
 }
+# `benchmarks/run` installs this peer apart.
+PYTHONS = {"fast_forward": ".tools/fast-forward/bin/python"}
 
 
 def _paths(provider: str, folder: Path) -> list[str]:
@@ -64,6 +69,13 @@ def _measure(
     return start_up, min(times), peak, frames[0]
 
 
+def print_measures(library: str, provider: str, small: str, full: str, repeats: str) -> None:
+    # Forked from a small server: a spawned process inherits its parent's peak.
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+        job = pool.submit(_measure, globals()[library], provider, Path(small), Path(full), int(repeats))
+        print(json.dumps(job.result()))
+
+
 def _write(provider: str, folder: Path, minutes: float) -> Path:
     from benchmarks import formats
     from ghost_platform.simulation.soccer import write_season
@@ -90,16 +102,15 @@ def main() -> None:
             frames_written = ours(provider, small) * options.minutes  # This also fills numba's cache.
             megabytes = round(Path(_paths(provider, full)[0]).stat().st_size / 1e6)
             our_seconds = None
-            for load in (ours, fast_forward, kloppy):
-                with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-                    job = pool.submit(_measure, load, provider, small, full, options.repeats)
-                    start_up, elapsed, peak, frames = job.result()
+            for library in ("ours", "fast_forward", "kloppy"):
+                call = "import sys, benchmarks.ingestion as own; own.print_measures(*sys.argv[1:])"
+                command = [PYTHONS.get(library, sys.executable), "-c", call, library, provider, small, full]
+                printed = subprocess.check_output([*command, str(options.repeats)])
+                start_up, elapsed, peak, frames = json.loads(printed.splitlines()[-1])
                 if abs(frames / frames_written - 1) > 0.01:
-                    raise RuntimeError(f"{load.__name__} read {frames} of {frames_written} {provider} frames")
+                    raise RuntimeError(f"{library} read {frames} of {frames_written} {provider} frames")
                 our_seconds = our_seconds or elapsed
-                rows.append(
-                    [provider, megabytes, load.__name__, elapsed, elapsed / our_seconds, peak, start_up]
-                )
+                rows.append([provider, megabytes, library, elapsed, elapsed / our_seconds, peak, start_up])
     print(f"A simulated match of {options.minutes:g} minutes\n")
     print_table(["format", "MB", "library", "seconds", "times ours", "peak GB", "start-up seconds"], rows)
 
