@@ -175,12 +175,19 @@ def is_json(path: Path) -> bool:
         return stream.read(1024).lstrip().startswith((b"{", b"["))
 
 
+@contextmanager
+def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
+    """The file's unpacked text, with any kind of line end."""
+    with open_binary(path) as stream, io.TextIOWrapper(stream, "utf-8") as text:
+        yield text
+
+
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank."""
-    with open_binary(path) as stream:
+    with open_text(path) as stream:
         for number, written in enumerate(stream, 1):
             if line := written.strip():
-                yield number, line.decode()
+                yield number, line
 
 
 def refuse_doctype(path: Path) -> None:

@@ -1,8 +1,8 @@
 """The other providers of tracking, on the samples in kloppy's wheel."""
-
 import gzip
 import json
 import re
+import shutil
 
 import pandas as pd
 import pytest
@@ -289,3 +289,17 @@ def test_sides_are_named_for_the_club_or_else_the_match(download, facts, club):
     assert match.events[["team_id", "player_id"]].to_numpy().tolist() == [[club, f"{club}_11"]]
     assert set(match.ends.team_id) == {club, "9_away"} == {match.info.home_team_id, match.info.away_team_id}
     Frames.validate(match.frames)
+
+
+@pytest.mark.parametrize("line_end", ["\r", "\r\n", ""])
+def test_no_line_end_silently_loses_tracab_frames(kloppy_files, tmp_path, line_end):
+    shutil.copy(kloppy_files / "tracab_meta.xml", tmp_path)
+    lines = (kloppy_files / "tracab_raw.dat").read_text().splitlines()
+    (tmp_path / "raw.dat").write_text("\n".join(lines))
+    expected = load_match(tmp_path).frames
+    (tmp_path / "raw.dat").write_text(line_end.join(lines), newline="")
+    if line_end:
+        pd.testing.assert_frame_equal(load_match(tmp_path).frames, expected)
+    else:
+        with pytest.raises(InputError, match="line 1 is cut short or damaged"):
+            load_match(tmp_path)

@@ -12,13 +12,14 @@ import pyarrow.csv
 
 from ghost_platform.density.parallel import map_threads
 from ghost_platform.errors import InputError
-from ghost_platform.providers.files import is_json, open_binary, plain_path
+from ghost_platform.providers.files import is_json, open_text, plain_path
 from ghost_platform.providers.native.json_frames import read_json_frames, unnest
 
 _PIECE_BYTES, _PIECES_AT_ONCE = 2**22, 8
 _WHOLE, _REAL = r" *[-+]?\d{1,9} *", r" *[-+]?(?:\d+\.?\d*|\.\d+) *"
 _TARGET = ",".join([_WHOLE, _REAL, _WHOLE, _REAL, _REAL, _REAL])
-_LINE = rf"^\d{{1,15}}:;?(?:{_TARGET};)*(?:{_TARGET})?:{_REAL},{_REAL},{_REAL}(?:,[^,:]*){{3}}[^:]*:"
+# A number after the last colon would be the next frame, run into this line.
+_LINE = rf"^\d{{1,15}}:;?(?:{_TARGET};)*(?:{_TARGET})?:{_REAL},{_REAL},{_REAL}(?:,[^,:]*){{3}}[^:]*:(?:$|\D)"
 _TARGET_FIELDS = ["Team", "target", "JerseyNumber", "X", "Y", "Speed"]
 _BALL_FIELDS = ["X", "Y", "Z", "Speed", "BallOwningTeam", "BallStatus"]
 _READ = ["Team", "JerseyNumber", "X", "Y"]
@@ -37,18 +38,17 @@ def read_frames(path: Path) -> tuple[pa.Table, pa.Table]:
     if is_json(path):
         return _read_json(path)
     pieces, lines_read = [], 0
-    with open_binary(path) as stream:
-        while stream.peek(1):
-            texts = [stream.read(_PIECE_BYTES) + stream.readline() for _ in range(_PIECES_AT_ONCE)]
-            before = np.cumsum([lines_read, *(text.count(b"\n") for text in texts)])
+    with open_text(path) as stream:
+        while any(texts := [stream.read(_PIECE_BYTES) + stream.readline() for _ in range(_PIECES_AT_ONCE)]):
+            before = np.cumsum([lines_read, *(text.count("\n") for text in texts)])
             pieces += map_threads(lambda own: _read_lines(*own), zip(texts, before, strict=False))
             lines_read = before[-1]
     frames, targets = map(pa.concat_tables, zip(*pieces, strict=True))
     return frames, targets
 
 
-def _read_lines(text: bytes, lines_before: int) -> tuple[pa.Table, pa.Table]:
-    lines = pc.ascii_trim_whitespace(pc.split_pattern(pa.array([text.decode()]), "\n").values)
+def _read_lines(text: str, lines_before: int) -> tuple[pa.Table, pa.Table]:
+    lines = pc.ascii_trim_whitespace(pc.split_pattern(pa.array([text]), "\n").values)
     is_blank = pc.equal(lines, "")
     if (damaged := pc.index(pc.or_(is_blank, pc.match_substring_regex(lines, _LINE)), False).as_py()) >= 0:
         raise InputError(f"line {lines_before + damaged + 1} is cut short or damaged")
