@@ -72,7 +72,14 @@ def scratch(match, tmp_path, monkeypatch):
     pyplot.close("all")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=[pytest.mark.slow] if page == "nfl.md" else [])
+        for page in PAGES
+        if blocks(page, "python")
+    ],
+)
 def test_the_python_examples_run(page, scratch):
     if page == "api.md":
         ghost(*command_lines(page)[0])

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from ghost_platform.goalkeeper.rows.tables import FEATURES
 from ghost_platform.orchestration.goalkeeper.pipeline import GOALKEEPER
@@ -57,6 +58,7 @@ class Toy(Recipe):
         return Serving("builtins:str", ["ball_x"], {"gk_x": 0})
 
 
+@pytest.mark.slow
 def test_a_toy_is_scheduled_validated_registered_and_promoted(copied):
     warehouse, with_toy = (
         copied.warehouse,

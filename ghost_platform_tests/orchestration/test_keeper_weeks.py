@@ -45,6 +45,7 @@ def test_a_real_match_comes_back_from_the_warehouse_unchanged(shared_data, tmp_p
     pd.testing.assert_frame_equal(keeper_features(stored), keeper_features(match))
 
 
+@pytest.mark.slow
 def test_corrected_moved_removed_and_late_matches_change_only_themselves(tmp_path):
     data, warehouse = season(tmp_path / "data", weeks=3, matches_per_week=2), tmp_path / "warehouse"
     for late in ("1001", "1002"):

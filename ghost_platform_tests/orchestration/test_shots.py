@@ -13,6 +13,8 @@ from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.training.fit_set import FitSet
 from ghost_platform_tests.orchestration.seasons import edit_facts, ghost, query, run, season, versions
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def scouted(tmp_path_factory):
@@ -68,7 +70,6 @@ def test_the_registered_goal_model_is_served_as_it_predicts(scouted):
     )
 
 
-@pytest.mark.slow
 def test_too_few_shots_give_metres_until_a_goal_model_is_named(scouted, trained, copied, tmp_path):
     counts = "select count(depth_offset_m), count(positioning_goals) from keeper_shots"
     values = "select sum(deterrent_value) from keeper_grades"
@@ -86,7 +87,6 @@ def test_too_few_shots_give_metres_until_a_goal_model_is_named(scouted, trained,
     assert versions(copied.warehouse) == [1, 1]
 
 
-@pytest.mark.slow
 def test_with_several_feeds_validation_holds_each_out(tmp_path):
     data, warehouse = season(tmp_path / "data", weeks=2), tmp_path / "warehouse"
     edit_facts(data / "2001", feed="other")

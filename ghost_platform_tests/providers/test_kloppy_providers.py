@@ -1,4 +1,5 @@
 """The other providers of tracking, on the samples in kloppy's wheel."""
+
 import gzip
 import json
 import re
