@@ -177,10 +177,10 @@ def write_part(
 
 
 @contextmanager
-def opened(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:
+def opened(path: Path) -> Iterator[pq.ParquetFile]:
     """A part's file, whose rows and header stay together even if it is replaced meanwhile."""
     try:
-        with pq.ParquetFile(path, page_checksum_verification=True, **options) as file:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
             yield file
     except (OSError, pa.ArrowException) as error:
         with suppress(OSError):
