@@ -32,27 +32,24 @@ class Bags:
 
     def seen(self, tree: int) -> np.ndarray:
         """The rows that fill the tree's leaves."""
-        return self._sample(tree) if self.n_seen < self.n_rows else np.arange(self.n_rows)
+        is_all = self.n_seen == self.n_rows
+        return np.arange(self.n_rows) if is_all else _sample(self.n_rows, self.n_seen, self.seed + tree)[0]
 
     def drawn(self, tree: int) -> np.ndarray:
         """(n_rows,) True for those of them that it was grown on."""
-        drawn = np.zeros(self.n_rows, bool)
-        drawn[self._sample(tree)[: self.n_draws]] = True
-        return drawn
-
-    def _sample(self, tree: int) -> np.ndarray:
-        size = self.n_seen if self.n_seen < self.n_rows else self.n_draws
-        return _shuffled_rows(self.n_rows, np.random.default_rng([self.seed, tree]).random(size))
+        return _sample(self.n_rows, self.n_draws, self.seed + tree)[1]
 
 
 @njit(nogil=True, cache=True)
-def _shuffled_rows(n_rows: int, chances: np.ndarray) -> np.ndarray:
-    """A distinct row for each uniform number. Generator.choice would take a third as long as the tree."""
-    rows = np.arange(n_rows, dtype=np.int32)
-    for place, chance in enumerate(chances):
-        other = place + int(chance * (n_rows - place))
+def _sample(n_rows: int, size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Distinct rows, and their mask. A larger sample starts with a smaller one of the same seed."""
+    np.random.seed(seed)
+    rows, is_drawn = np.arange(n_rows, dtype=np.int32), np.zeros(n_rows, np.bool_)
+    for place in range(size):
+        other = place + int(np.random.random() * (n_rows - place))
         rows[place], rows[other] = rows[other], rows[place]
-    return rows[: len(chances)]
+        is_drawn[rows[place]] = True
+    return rows[:size], is_drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +91,7 @@ def grow_forest(
         n_draws = min(n_draws, checked_count("max_samples", max_samples))
 
     random = np.random.default_rng(random_state)
-    bags = Bags(n_rows, n_seen, n_draws, int(random.integers(2**63)))
+    bags = Bags(n_rows, n_seen, n_draws, int(random.integers(2**31)))
     seeds = random.integers(2**32, size=n_trees)
     codes, edges = _bin(features)
     outer, inner = _basis_factors(responses, n_basis)

@@ -4,6 +4,7 @@ The forest's inner loops run over a few dozen numbers, which is too short for au
 Nothing here checks bounds: arrays are C-contiguous float32, and an index counts groups of `WIDTH` values.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -29,7 +30,7 @@ def padded(n_values: int) -> int:
 
 def aligned_zeros(*shape: int) -> np.ndarray:
     """float32 zeros that start on a cache line, so that no group of lanes straddles two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     spare = np.zeros(size + WIDTH, np.float32)
     start = -spare.ctypes.data // spare.itemsize % WIDTH
     return spare[start : start + size].reshape(shape)

@@ -32,6 +32,9 @@ def predict_on_grid(
 ) -> np.ndarray:
     """(n, *axis lengths) a forest's densities. The axes ascend."""
     out, responses = np.empty((len(features), *map(len, axes))), neighbours.responses
+    if neighbours.trees.n_leaves == neighbours.trees.n_trees and len(features) > 1:
+        out[:] = predict_on_grid(neighbours, features[:1], bandwidth, axes)
+        return out
     least_rows = max(len(responses) // 16, 64)
     if len(axes) == 2 or len(axes[0]) > _MAX_SHARED_POINTS or len(features) < least_rows:
         neighbours.map_weights(
@@ -96,11 +99,12 @@ def smooth_at_points(
     """(widenings, n) each row's density at its own point (n, d), with each multiple of the bandwidth."""
     densities = np.empty((len(widenings), len(points)))
     scales = np.array(widenings, float)[:, None]
+    rates, shares = (-0.5 / scales**2).astype(np.float32), weights.data.astype(np.float32)
     for row, (start, stop) in enumerate(pairwise(weights.indptr)):
         offsets = responses.take(weights.indices[start:stop], axis=0) - points[row]
-        densities[:, row] = (
-            np.exp(np.square(offsets) @ bandwidth**-2 / (-2 * scales**2)) @ weights.data[start:stop]
-        )
+        squares = (np.square(offsets) @ bandwidth**-2).astype(np.float32)
+        # Clipped short of subnormal numbers, which are slow.
+        densities[:, row] = np.exp(np.maximum(rates * squares, -60)) @ shares[start:stop]
     return densities * kernel_peak(bandwidth) / scales ** len(bandwidth)
 
 

@@ -20,86 +20,102 @@ _SHARES = (np.arange(_PLACES) + 0.5) / _PLACES
 _WARP = 4 * np.log(_SHARES / (1 - _SHARES)) + 24 * _SHARES
 _BUCKET_AT = np.unique(np.floor(_WARP), return_inverse=True)[1].astype(np.uint8)
 BUCKETS = int(_BUCKET_AT[-1]) + 1
-# Scratch rows after the buckets.
-_MISSING, _MEAN, _RUNNING = BUCKETS, BUCKETS + 1, BUCKETS + 2
-SCRATCH_ROWS = BUCKETS + 3
+# Scratch has a row for the buckets up to each cut, one for those past the last, and then these.
+_MISSING, _ZERO, _MEAN, _RUNNING, SCRATCH_ROWS = range(BUCKETS + 1, BUCKETS + 6)
+# The lines of `cuts`: each bucket's scratch row, and each cut's rows and last code on the left.
+_SLOT, _ROWS, _CODE = range(3)
 # Gains per row below this are float32 rounding in a node whose responses are all equal.
 _LEAST_GAIN = 1e-6
+# A cut's low 15 bits count its code down from this, so that the first of equal cuts is the greatest.
+_LAST = 2**15 - 1
+
+
+@njit(nogil=True, cache=True, error_model="numpy", forceinline=True)
+def _find_cuts(
+    codes: np.ndarray, rows: np.ndarray, min_leaf: int, buckets: np.ndarray, cuts: np.ndarray
+) -> tuple[int, int]:
+    """Fill `buckets` for each row, and `cuts`. Counts the cuts, -1 for a constant, and the missing values."""
+    low, high, n_missing, n_rows = MISSING_CODE, 0, 0, len(rows)
+    for index in range(n_rows):
+        code = int64(codes[rows[uint64(index)]])
+        low = min(low, code)
+        high = max(high, code & (MISSING_CODE - 1))
+        n_missing += code == MISSING_CODE
+    if low == MISSING_CODE or (low == high and n_missing == 0):
+        return -1, 0
+
+    for bucket in range(BUCKETS + 1):
+        cuts[_ROWS, bucket] = cuts[_CODE, bucket] = 0
+    scale = ((_PLACES - 1) << 20) // max(high - low, 1)
+    for index in range(n_rows):
+        code = int64(codes[rows[uint64(index)]])
+        own = uint64(BUCKETS if code == MISSING_CODE else _BUCKET_AT[uint64(((code - low) * scale) >> 20)])
+        buckets[uint64(index)] = own
+        cuts[_ROWS, own] += 1
+        cuts[_CODE, own] = max(cuts[_CODE, own], code)
+
+    # The buckets' tallies become the cuts', in place. A cut must be able to leave a leaf on each side.
+    n_cuts, n_left = uint64(0), 0
+    for bucket in range(BUCKETS):
+        count = cuts[_ROWS, bucket]
+        n_left += count
+        cuts[_SLOT, bucket], cuts[_ROWS, n_cuts], cuts[_CODE, n_cuts] = n_cuts, n_left, cuts[_CODE, bucket]
+        n_cuts += uint64((count > 0) & (n_left + n_missing >= min_leaf) & (n_rows - n_left >= min_leaf))
+    cuts[_SLOT, BUCKETS] = _MISSING
+    return int64(n_cuts), n_missing
 
 
 @njit(nogil=True, cache=True, error_model="numpy", forceinline=True)
 def _best_cut(
-    codes: np.ndarray,
     rows: np.ndarray,
-    outer: np.ndarray,
-    inner: np.ndarray,
+    basis: tuple,
+    shape: tuple[int, int],
     min_leaf: int,
+    found: tuple,
     sums: np.ndarray,
-    tallies: np.ndarray,
-    filled: np.ndarray,
     has_mean: bool,
 ) -> tuple[float, int, bool]:
-    """One feature's best (gain, last code on the left, missing go left). The gain is -1 if it is constant."""
-    low, high, n_missing = MISSING_CODE, 0, 0
-    for row in rows:
-        code = int64(codes[row])
-        low = min(low, code)
-        high = max(high, code % MISSING_CODE)
-        n_missing += code // MISSING_CODE
-    if low == MISSING_CODE or (low == high and n_missing == 0):
-        return -1.0, 0, False
-
-    n_outer, n_inner = outer.shape[1], inner.shape[1] // WIDTH
-    size = n_outer * n_inner
-    scale = ((_PLACES - 1) << 20) // max(high - low, 1)
-    for row in rows:
-        code = int64(codes[row])
-        bucket = _MISSING if code == MISSING_CODE else int64(_BUCKET_AT[uint64(((code - low) * scale) >> 20)])
-        tallies[uint64(bucket), 0] += 1
-        tallies[uint64(bucket), 1] = max(tallies[uint64(bucket), 1], code)
+    """The best (gain, last code on the left, missing go left) of the cuts that were `found`."""
+    (outer, inner), (n_outer, n_inner), (n_cuts, n_missing, buckets, cuts) = basis, shape, found
+    size, n_rows = n_outer * n_inner, len(rows)
+    for index in range(n_rows):
+        row, slot = rows[uint64(index)], int64(cuts[_SLOT, buckets[uint64(index)]])
+        if has_mean and size > 1 and slot == n_cuts:
+            continue
         for group in range(n_inner):
             values = load(inner, row * n_inner + group)
             for term in range(n_outer):
-                at = bucket * size + group * n_outer + term
+                at = slot * size + group * n_outer + term
                 store(sums, at, load(sums, at) + splat(outer[row, term]) * values)
-
-    n_rows, n_filled = len(rows), 0
-    for bucket in range(BUCKETS):
-        filled[uint64(n_filled)] = bucket
-        n_filled += tallies[bucket, 0] > 0
     for part in range(0 if has_mean else size):
         whole = load(sums, _MISSING * size + part)
-        for index in range(n_filled):
-            bucket = filled[index]
-            whole = whole + load(sums, bucket * size + part)
+        for slot in range(n_cuts + 1):
+            whole = whole + load(sums, slot * size + part)
         store(sums, _MEAN * size + part, whole * splat(1 / n_rows))
 
-    best_gain, last_code, best_side = 0.0, 0, 0
+    best = 0
     for side in range(min(n_missing, 1), -1, -1):
-        n_left = side * n_missing
-        for part in range(size):
-            store(sums, _RUNNING * size + part, splat(side) * load(sums, _MISSING * size + part))
-        for index in range(n_filled):
-            bucket = filled[index]
-            n_left += tallies[bucket, 0]
-            is_allowed = (n_left >= min_leaf) & (n_rows - n_left >= min_leaf)
+        before = _MISSING if side else _ZERO
+        for slot in range(n_cuts):
+            n_left = cuts[_ROWS, uint64(slot)] + side * n_missing
             squares, count = splat(0), splat(n_left)
             for part in range(size):
-                running = load(sums, _RUNNING * size + part) + load(sums, bucket * size + part)
+                running = load(sums, before * size + part) + load(sums, slot * size + part)
                 store(sums, _RUNNING * size + part, running)
                 excess = running - count * load(sums, _MEAN * size + part)
                 squares = squares + excess * excess
                 if side == 0:
-                    store(sums, bucket * size + part, splat(0))
+                    store(sums, slot * size + part, splat(0))
+            before = _RUNNING
             gain = total(squares) * np.float32(n_rows) / np.float32(n_left * (n_rows - n_left))
-            if is_allowed & (gain > best_gain):
-                best_gain, last_code, best_side = gain, tallies[bucket, 1], side
+            # Packed into one number, the best is kept without a branch that the processor would mispredict.
+            cut = int64(np.float32(gain).view(np.int32)) << 16 | side << 15 | _LAST - cuts[_CODE, slot]
+            best = max(best, cut * (min(n_left, n_rows - n_left) >= min_leaf))
     for part in range(size):
         store(sums, _MISSING * size + part, splat(0))
-    for index in range(n_filled):
-        tallies[filled[index], 0] = tallies[filled[index], 1] = 0
-    tallies[_MISSING] = 0
-    return best_gain if best_gain > _LEAST_GAIN * n_rows else 0.0, last_code, best_side == 1
+        store(sums, n_cuts * size + part, splat(0))
+    gain = np.int32(best >> 16).view(np.float32)
+    return gain if gain > _LEAST_GAIN * n_rows else 0.0, _LAST - (best & _LAST), best >> 15 & 1 == 1
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
@@ -124,15 +140,14 @@ def grow_tree(
     # A node's feature, left child, whether missing values go left, depth, first row and end row.
     nodes = np.zeros((capacity, 6), np.int32)
     threshold = np.zeros(capacity, np.float32)
-    # A bucket's rows and highest code.
-    tallies, filled = np.zeros((BUCKETS + 1, 2), np.int64), np.empty(BUCKETS, np.int64)
+    cuts, buckets = np.zeros((3, BUCKETS + 1), np.int32), np.empty(n_rows, np.uint8)
     rows, candidates = np.empty(n_rows, np.uint32), np.empty(n_features, np.uint32)
     for index in range(n_rows):
         rows[index] = index
     for index in range(n_features):
         candidates[index] = index
 
-    nodes[0, 5] = n_rows
+    nodes[0, 5], shape = n_rows, (outer.shape[1], inner.shape[1] // WIDTH)
     n_nodes = 1
     for node in range(capacity):
         if node == n_nodes:
@@ -143,16 +158,24 @@ def grow_tree(
             continue
         members = rows[start:stop]
         best_gain, feature, last_code, missing_left, tried = 0.0, 0, 0, False, 0
+        has_mean = False
         for drawn in range(n_features):
             other = drawn + int(np.random.random() * (n_features - drawn))
             candidate = int64(candidates[other])
             candidates[other], candidates[drawn] = candidates[drawn], candidate
-            gain, code, side = _best_cut(
-                codes[candidate], members, outer, inner, min_leaf, sums, tallies, filled, tried > 0
-            )
-            if gain > best_gain:
-                best_gain, feature, last_code, missing_left = gain, candidate, code, side
-            tried += gain >= 0
+            n_cuts, n_missing = _find_cuts(codes[candidate], members, min_leaf, buckets, cuts)
+            tried += n_cuts >= 0
+            if n_cuts > 0:
+                found = n_cuts, n_missing, buckets, cuts
+                # The commonest shape, as a constant, lets the compiler drop the loops over it.
+                gain, code, side = (
+                    _best_cut(members, (outer, inner), (1, 1), min_leaf, found, sums, has_mean)
+                    if shape == (1, 1)
+                    else _best_cut(members, (outer, inner), shape, min_leaf, found, sums, has_mean)
+                )
+                has_mean = True
+                if gain > best_gain:
+                    best_gain, feature, last_code, missing_left = gain, candidate, code, side
             if tried >= max_features and best_gain > 0:
                 break
         if best_gain == 0:

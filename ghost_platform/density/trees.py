@@ -60,12 +60,6 @@ class Trees:
         return (len(self.feature) + self.n_trees) // 2
 
     @property
-    def leaf(self) -> np.ndarray:
-        """(n_nodes,) each node's leaf id, or -1 at a split."""
-        is_leaf = self.feature == LEAF
-        return np.where(is_leaf, np.cumsum(is_leaf, dtype=np.int32) - 1, -1)
-
-    @property
     def leaf_starts(self) -> np.ndarray:
         """(n_trees + 1,) tree t owns the leaf ids from `leaf_starts[t]` up to `leaf_starts[t + 1]`."""
         return (np.append(self.roots, len(self.feature)) + np.arange(self.n_trees + 1)) // 2
@@ -129,12 +123,14 @@ class Trees:
     @cached_property
     def _steps(self) -> np.ndarray:
         """The nodes as `_walk` reads them. A leaf leads to itself, so a step needs no branch."""
-        is_leaf = self.feature == LEAF
-        steps = np.empty(len(is_leaf), _STEP)
-        steps["column"] = np.where(is_leaf, 1, 2 * self.feature + self.missing_left) * _BLOCK
-        steps["threshold"] = np.where(is_leaf, np.inf, self.threshold)
-        steps["left"] = np.where(is_leaf, np.arange(len(is_leaf)), self.left)
-        steps["leaf"] = self.leaf
+        steps = np.empty(len(self.feature), _STEP)
+        leaves = np.flatnonzero(self.feature == LEAF)
+        steps["column"] = (2 * self.feature + self.missing_left) * _BLOCK
+        steps["threshold"], steps["left"] = self.threshold, self.left
+        for name, values in zip(
+            _STEP.names or (), (_BLOCK, np.inf, leaves, np.arange(len(leaves))), strict=True
+        ):
+            steps[name][leaves] = values
         return steps
 
 

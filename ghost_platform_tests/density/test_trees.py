@@ -44,7 +44,9 @@ def test_apply_equals_a_plain_descent(trees, data, n_rows):
     X = data[0][:n_rows]
     nodes = np.array([descend(trees, root, row) for row in X for root in trees.roots], int)
     assert trees.depths.min() > 10
-    np.testing.assert_array_equal(trees.apply(X), trees.leaf[nodes].reshape(n_rows, 3))
+    np.testing.assert_array_equal(
+        trees.apply(X), (np.cumsum(trees.feature == LEAF) - 1)[nodes].reshape(n_rows, 3)
+    )
 
 
 def test_leaves_are_numbered_tree_after_tree(trees, data):
