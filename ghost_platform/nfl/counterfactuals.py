@@ -1,29 +1,27 @@
 """Sends all of a play's ghosts, every cell with every trajectory, through a forest together.
 
 The ghosts share the receiver and the quarterback, so most splits send them all one way and are pruned.
-The rest work on bit sets of two levels. A *word* has a bit for each of up to 16 draws of one cell, and a
-*page* a bit for each of 64 cells. A split on position divides a page with one comparison, a split on
-trajectory divides a word with one, and a leaf adds its value to a word's rows with a masked sum.
+The rest work on *pages*: the ghosts of 64 cells in one draw, as a set of bits. A split divides a page with
+a few comparisons, and a leaf adds its value to the page's ghosts with a masked sum.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
+from numba import njit
 from numpy import uint64
 from numpy.typing import ArrayLike
 
-from ghost_platform.density.lanes import WIDTH, aligned_zeros, at_most, intrinsic, load, splat, store, where
+from ghost_platform.density.lanes import WIDTH, aligned_zeros, at_most, load, splat, store, where
 from ghost_platform.density.rfcde import RFCDE
 from ghost_platform.density.trees import LEAF
 
-# A large forest is shared out among a cell's words, if each then gets so many trees. Every tree and every
-# draw still counts equally in the cell's mean.
-FEWEST_SHARED_TREES = 64
+# A forest is shared out among the draws, down to so many pairs of a tree and a draw in a cell's mean, and
+# so many trees in a draw's ratio. Every tree and every draw still counts.
+FEWEST_PAIRS, _FEWEST_TREES = 500, 5
 
 _PAGE = 64
+_GROUPS = _PAGE // WIDTH
 # A node of a pruned tree. `value` is a split's threshold, or a leaf's numerator.
 _KEPT = np.dtype(
     [("feature", np.int32), ("left", np.int32), ("value", np.float32), ("normaliser", np.float32)]
@@ -41,7 +39,7 @@ class ForestRatio:
         self._nodes = np.column_stack([trees.feature, trees.left, trees.threshold.view(np.int32)])
         self._nodes[trees.feature == LEAF, 1:] = np.column_stack([leaves.starts[:-1], leaves.starts[1:]])
         self._roots, self._members = trees.roots, place.astype(np.uint16)[leaves.members]
-        self._depth, self._most_nodes = int(trees.depths.max()), 2 * int(np.diff(trees.leaf_starts).max())
+        self._most_nodes = 2 * int(np.diff(trees.leaf_starts).max())
 
     def __call__(self, plays: Sequence[Sequence[ArrayLike]], terms: np.ndarray) -> list[np.ndarray]:
         """Each play's (cells, draws) ratios. `terms` (plays, len(responses), 2) holds its a and b.
@@ -52,41 +50,34 @@ class ForestRatio:
         features = [[np.atleast_2d(np.asarray(column, np.float32)) for column in play] for play in plays]
         sizes = [max(len(values) for values in play) for play in features]
         widths = np.max([[values.shape[1] for values in play] for play in features], axis=0)
-        n_draws, slots = widths.max(), np.where(widths > 1, (widths > 1).cumsum() - 1, -1)
-        words = np.array_split(np.arange(n_draws), -(-n_draws // WIDTH))
         pages = [_bit_set(size) for size in sizes]
         starts = np.cumsum([0, *map(len, pages)])
-
-        by_cell = aligned_zeros(len(widths), starts[-1] * _PAGE)
-        by_draw = aligned_zeros(len(words), int((widths > 1).sum()), starts[-1] * _PAGE, WIDTH)
-        sums = aligned_zeros(len(words), starts[-1] * _PAGE, 2, WIDTH)
         cells = [slice(at, at + size) for at, size in zip(starts[:-1] * _PAGE, sizes, strict=True)]
-        for play, own in zip(features, cells, strict=True):
-            for feature, values in enumerate(play):
-                if slots[feature] < 0:
-                    by_cell[feature, own] = values[:, 0]
-                    continue
-                for word, draws in enumerate(words):
-                    by_draw[word, slots[feature], own, : len(draws)] = values[:, draws[0] : draws[-1] + 1]
-        ranges = np.array([[(values.min(), values.max()) for values in play] for play in features])
 
-        is_shared = len(self._roots) >= FEWEST_SHARED_TREES * len(words)
-        forest, terms = (self._nodes, self._members), np.ascontiguousarray(terms, np.float32)
-        scratch = (
-            np.empty(self._most_nodes, _KEPT),
-            np.empty((2, self._most_nodes + 2, 2), np.uint32),
-            *(np.empty((self._depth + 1, width), np.uint64) for width in (3, _PAGE)),
+        # A line for each feature, or for each of its draws.
+        n_draws, firsts = widths.max(), widths.cumsum() - widths
+        lines = firsts + np.minimum(np.arange(n_draws)[:, None], widths - 1)
+        table = aligned_zeros(widths.sum(), starts[-1] * _PAGE)
+        for play, own in zip(features, cells, strict=True):
+            for first, width, values in zip(firsts, widths, play, strict=True):
+                table[first : first + width, own] = values.T
+        lowest, highest = np.empty((2, len(plays), len(table)), np.float32)
+        for play, own in enumerate(cells):
+            lowest[play], highest[play] = table[:, own].min(axis=1), table[:, own].max(axis=1)
+
+        sums = aligned_zeros(n_draws, 2, starts[-1] * _PAGE)
+        n_trees = len(self._roots)
+        n_shares = max(min(n_draws, n_trees // _FEWEST_TREES, n_trees * n_draws // FEWEST_PAIRS), 1)
+        _add_trees(
+            (self._nodes, self._members, self._roots, self._most_nodes),
+            n_shares,
+            np.ascontiguousarray(terms, np.float32),
+            (table, lines, lowest, highest),
+            starts,
+            np.concatenate(pages),
+            sums,
         )
-        for word, draws in enumerate(words):
-            roots = self._roots[word :: len(words)].copy() if is_shared else self._roots
-            ghosts = by_cell, by_draw[word], slots, _bit_set(len(draws))[0]
-            _add_trees(
-                forest, roots, terms, ranges, starts, np.concatenate(pages), ghosts, scratch, sums[word]
-            )
-        return [
-            np.hstack([s[own, 0, : len(d)] / s[own, 1, : len(d)] for s, d in zip(sums, words, strict=True)])
-            for own in cells
-        ]
+        return [(sums[:, 0, own] / sums[:, 1, own]).T for own in cells]
 
 
 def _bit_set(count: int) -> np.ndarray:
@@ -97,73 +88,89 @@ def _bit_set(count: int) -> np.ndarray:
 @njit(nogil=True, cache=True, error_model="numpy")
 def _add_trees(
     forest: tuple,
-    roots: np.ndarray,
+    n_shares: int,
     terms: np.ndarray,
-    ranges: np.ndarray,
+    ghosts: tuple,
     starts: np.ndarray,
     pages: np.ndarray,
-    ghosts: tuple,
-    scratch: tuple,
     sums: np.ndarray,
 ) -> None:
-    """Add to each row's two `sums` the values of its leaf in each tree. Play p's pages start at starts[p]."""
-    (by_cell, by_draw, slots, draws), (kept, queues, stack, words) = ghosts, scratch
-    n_pages = len(pages)
-    for root in roots:
+    """Add to each ghost's two `sums` the values of its leaves. Play p's pages start at starts[p]."""
+    (nodes, members, roots, most_nodes), (table, lines, lowest, highest) = forest, ghosts
+    kept, queues = np.empty(most_nodes, _KEPT), np.empty((2, most_nodes + 2, 2), np.uint64)
+    ranges, reached = np.empty((len(terms), lines.shape[1], 2), np.float32), np.empty(_PAGE, np.float32)
+    for share in range(n_shares):
+        draws = range(share * len(lines) // n_shares, (share + 1) * len(lines) // n_shares)
         for play in range(len(terms)):
-            _prune(forest, root, terms[play], ranges[play], kept, queues)
-            for page in range(starts[play], starts[play + 1]):
-                # `stack` has the nodes still to visit, with their cells and the layer of `words` that holds
-                # those cells' rows. Nodes that parted on position share a layer, having no cell in common.
-                words[0] = draws
-                first, at, waiting, layer, top = uint64(page * _PAGE), uint64(0), pages[page], uint64(0), 0
-                while True:
-                    feature, value = kept[at].feature, splat(kept[at].value)
-                    if feature == LEAF:
-                        normaliser = splat(kept[at].normaliser)
-                        while waiting:
-                            cell, waiting = _lowest_bit(waiting), waiting & (waiting - uint64(1))
-                            rows, to = words[layer, cell], 2 * np.int64(first + cell)
-                            above, below = load(sums, to), load(sums, to + 1)
-                            store(sums, to, where(rows, above + value, above))
-                            store(sums, to + 1, where(rows, below + normaliser, below))
-                        if top == 0:
-                            break
-                        top -= 1
-                        at, waiting, layer = stack[top, 0], stack[top, 1], stack[top, 2]
-                        continue
-                    slot, to_left, to_right, left_layer = slots[feature], uint64(0), uint64(0), layer
-                    if slot < 0:
-                        for group in range(_PAGE // WIDTH):
-                            places = load(by_cell, (feature * n_pages + page) * (_PAGE // WIDTH) + group)
-                            to_left |= at_most(places, value) << uint64(group * WIDTH)
-                        to_left, to_right = waiting & to_left, waiting & ~to_left
-                    else:
-                        left_layer += uint64(1)
-                        block = (slot * n_pages + page) * _PAGE
-                        while waiting:
-                            cell, waiting = _lowest_bit(waiting), waiting & (waiting - uint64(1))
-                            rows = words[layer, cell]
-                            going = rows & at_most(load(by_draw, block + np.int64(cell)), value)
-                            words[left_layer, cell], words[layer, cell] = going, rows ^ going
-                            to_left |= uint64(going != 0) << cell
-                            to_right |= uint64(going != rows) << cell
-                    left = uint64(kept[at].left)
-                    stack[top, 0], stack[top, 1], stack[top, 2] = left + uint64(1), to_right, layer
-                    top += (to_left != 0) & (to_right != 0)
-                    at, waiting, layer = (
-                        (left, to_left, left_layer) if to_left else (left + uint64(1), to_right, layer)
-                    )
+            for feature in range(lines.shape[1]):
+                own = slice(lines[draws.start, feature], lines[draws.stop - 1, feature] + 1)
+                ranges[play, feature] = lowest[play, own].min(), highest[play, own].max()
+        for root in roots[share::n_shares]:
+            for play in range(len(terms)):
+                _prune(nodes, members, root, terms[play], ranges[play], kept, queues)
+                for draw in draws:
+                    for page in range(starts[play], starts[play + 1]):
+                        n_leaves = _descend(kept, table, lines[draw], page, pages[page], queues)
+                        _mark(queues[1, :n_leaves], reached)
+                        for cell in range(_PAGE):
+                            leaf, at = kept[np.uint32(reached[cell])], uint64(page * _PAGE + cell)
+                            sums[draw, 0, at] += leaf.value
+                            sums[draw, 1, at] += leaf.normaliser
+
+
+@njit(nogil=True, cache=True, forceinline=True)
+def _mark(leaves: np.ndarray, reached: np.ndarray) -> None:
+    """Write each ghost's leaf. The four groups of a page stay in registers."""
+    a = b = c = d = splat(0)
+    for index in range(len(leaves)):
+        leaf, bits = splat(np.int32(leaves[index, 0])), leaves[index, 1]
+        a, b = where(bits, leaf, a), where(bits >> uint64(WIDTH), leaf, b)
+        c, d = where(bits >> uint64(2 * WIDTH), leaf, c), where(bits >> uint64(3 * WIDTH), leaf, d)
+    for group, lanes in enumerate((a, b, c, d)):
+        store(reached, group, lanes)
+
+
+@njit(nogil=True, cache=True, forceinline=True, error_model="numpy")
+def _descend(
+    kept: np.ndarray, table: np.ndarray, lines: np.ndarray, page: int, bits: int, queues: np.ndarray
+) -> int:
+    """Fill the second queue with the leaves that a page reaches, each with its ghosts, and count them."""
+    one, stride = uint64(1), table.shape[1] // WIDTH
+    turn, n_waiting, n_leaves = uint64(0), uint64(kept[0].feature != LEAF), uint64(kept[0].feature == LEAF)
+    queues[0, 0, 0] = queues[1, 0, 0] = 0
+    queues[0, 0, 1] = queues[1, 0, 1] = bits
+    while turn < n_waiting:
+        split, bits, to_left = kept[queues[0, turn, 0]], queues[0, turn, 1], uint64(0)
+        for group in range(_GROUPS):
+            values = load(table, lines[uint64(split.feature)] * stride + page * _GROUPS + group)
+            to_left |= at_most(values, splat(split.value)) << uint64(group * WIDTH)
+        for child, going in (
+            (uint64(split.left), bits & to_left),
+            (uint64(split.left) + one, bits & ~to_left),
+        ):
+            is_leaf = kept[child].feature == LEAF
+            queues[0, n_waiting, 0] = queues[1, n_leaves, 0] = child
+            queues[0, n_waiting, 1] = queues[1, n_leaves, 1] = going
+            n_waiting += uint64((going != 0) & ~is_leaf)
+            n_leaves += uint64((going != 0) & is_leaf)
+        turn += one
+    return n_leaves
 
 
 @njit(nogil=True, cache=True, forceinline=True, error_model="numpy")
 def _prune(
-    forest: tuple, root: int, terms: np.ndarray, ranges: np.ndarray, kept: np.ndarray, queues: np.ndarray
+    nodes: np.ndarray,
+    members: np.ndarray,
+    root: int,
+    terms: np.ndarray,
+    ranges: np.ndarray,
+    kept: np.ndarray,
+    queues: np.ndarray,
 ) -> None:
     """Fill `kept` with a tree whose splits outside `ranges` are skipped. Leaves get their mean `terms`."""
     # Both queues hold a node and its place in `kept`. Everything is written, and only what applies is
     # counted: the processor could not predict a branch here.
-    (nodes, members), waiting, leaves, one = forest, queues[0], queues[1], uint64(1)
+    waiting, leaves, one = queues[0], queues[1], uint64(1)
     waiting[0, 0], waiting[0, 1] = root, 0
     turn, n_waiting, n_leaves, n_kept = uint64(0), one, uint64(0), one
     while turn < n_waiting:
@@ -186,13 +193,3 @@ def _prune(
             below += terms[members[index], 1]
         size = np.float32(nodes[node, 2] - nodes[node, 1])
         kept[place].value, kept[place].normaliser = above / size, below / size
-
-
-@intrinsic
-def _lowest_bit(typing: Any, bits: Any) -> Any:
-    """The index of the lowest bit that is set."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(1))
-
-    return types.uint64(types.uint64), generate

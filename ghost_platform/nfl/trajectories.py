@@ -10,14 +10,16 @@ DISTANCE_STEP = 0.02
 # Farther cells share the last draws.
 _FARTHEST = 30
 _LEAST_DIFFERENCE = 0.0005
+_MOST_DONORS = 20_000
 
 
 class Trajectories:
     """`n_draws` donors for each distance, all alike or weighted by how near their own distance is to it."""
 
     def __init__(self, donors: pd.DataFrame, n_draws: int, by_distance: bool, seed: int) -> None:
-        # In order of direction, so that neighbouring draws tend to take the same way down a tree.
+        # In order of direction, so that one draw's ghosts tend to take the same way down a tree.
         table = donors.sort_values("def1_dir_offset", kind="stable")[DONOR_COLUMNS].to_numpy()
+        table = table[:: -(-len(table) // _MOST_DONORS)]
         random, distances = np.random.default_rng(seed), table[:, 0].copy()
 
         def draw(distance: float) -> np.ndarray:

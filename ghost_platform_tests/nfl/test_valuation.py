@@ -83,7 +83,8 @@ def plain_delta(catch, yac, ghost, trajectories):
 @pytest.mark.parametrize(
     ("target", "donors", "draws"), [("offset", "distance", 100), ("absolute", "uniform", 7)]
 )
-def test_fast_delta_equals_the_plain_loops(catches, models, unseen, target, donors, draws):
+def test_fast_delta_equals_the_plain_loops(catches, models, unseen, target, donors, draws, monkeypatch):
+    monkeypatch.setattr(counterfactuals, "FEWEST_PAIRS", 10**6)
     settings = SETTINGS.model_copy(update={"ghost_target": target, "donors": donors, "draws": draws})
     yac, ghost = models[0], GhostModel(settings).fit(catches[catches["week"] <= 3])
     near = unseen[unseen["def2_dist_to_rec"].between(3, 6)]
@@ -114,10 +115,10 @@ def test_rows_sent_together_get_the_weights_that_they_get_alone(n_cells, n_draws
 
 
 def test_sharing_out_a_large_forest_hardly_moves_delta(catches, models, unseen, monkeypatch):
-    settings = NflSettings(n_trees=130, draws=32)
+    settings = NflSettings()
     yac = YacModel(settings).fit(catches[catches["week"] <= 3])
     shared = value_catches(unseen[:40], yac, models[1], settings).values["delta"]
-    monkeypatch.setattr(counterfactuals, "FEWEST_SHARED_TREES", 1000)
+    monkeypatch.setattr(counterfactuals, "FEWEST_PAIRS", 10**6)
     whole = value_catches(unseen[:40], yac, models[1], settings).values["delta"]
     assert 0 < (shared - whole).std() < 0.02 * whole.std()
 
