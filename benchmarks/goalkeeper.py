@@ -36,13 +36,19 @@ def feature_rates(match: Match, hz: float) -> tuple[float, float]:
     """Keeper rows a second, ours and the peer's, from the same bare frames. Ours are validated too."""
     from silly_kicks.tracking import _ghost_gk as peer
 
-    frames = match.frames.query("period_id == 1")
+    # The peer wants each team at one end throughout.
+    home = match.ends.query("period_id == 1 and not defends_far_goal")["team_id"].item()
+    frames, info = match.frames.copy(), match.info
+    is_turned = frames["period_id"].isin(
+        match.ends.query("team_id == @home and defends_far_goal")["period_id"]
+    )
+    for name, span in {"x": info.pitch_length, "y": info.pitch_width, "vx": 0, "vy": 0}.items():
+        frames[name] = frames[name].mask(is_turned, span - frames[name])
     frames = frames.astype(dict.fromkeys(frames.select_dtypes("category"), object)).assign(
         frame_rate=hz,
         source_provider="sportec",
         speed=lambda table: (table["vx"] ** 2 + table["vy"] ** 2) ** 0.5,
     )
-    home = match.ends.query("period_id == 1 and not defends_far_goal")["team_id"].item()
 
     def their_features(table: pd.DataFrame) -> None:
         peer.prepare_ghost_gk_training_data(table, home_team_id=home, subsample_fps=None)

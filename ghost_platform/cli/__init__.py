@@ -1,5 +1,7 @@
 """The `ghost` command."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -39,6 +41,12 @@ class Ghost(click.Group):
         if cmd_name in ("demo", "simulate"):
             command.add_command(getattr(import_module(f"{__name__}.nfl"), f"{cmd_name}_nfl"), "nfl")
         return command
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # Our libraries make a million lasting objects, and looking through them for cycles takes seconds.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -41,10 +41,11 @@ def descend(
     targets, steps = np.empty((BATCH_ROWS, y.shape[1]), np.float32), len(batches)
     for step in range(1, steps + 1):
         for place, row in enumerate(batches[step - 1]):
-            for column in range(X.shape[1]):
-                raw[place, column] = X[row, column]
             for column in range(y.shape[1]):
                 targets[place, column] = y[row, column]
+            source, copy = X[row], raw[place]
+            for column in range(len(copy)):
+                copy[column] = source[column]
         standardise(raw, inputs, *scaling)
         flat, shaken = inputs.reshape(-1), noise[step * 7919 % (len(noise) - BATCH_ROWS) :].reshape(-1)
         for index in range(len(flat)):
@@ -124,9 +125,10 @@ def _loss_slopes(outputs: np.ndarray, targets: np.ndarray, loss: Loss) -> np.nda
 def standardise(
     X: np.ndarray, out: np.ndarray, mean: np.ndarray, deviation: np.ndarray, limit: np.float32
 ) -> None:
+    rate = np.float32(1) / deviation
     for row in range(len(X)):
         for column in range(X.shape[1]):
-            value = (X[row, column] - mean[column]) / deviation[column]
+            value = (X[row, column] - mean[column]) * rate[column]
             out[row, column] = min(max(value, -limit), limit) if value == value else np.float32(0)
 
 

@@ -130,7 +130,10 @@ def _bin(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         middles = values[:-1] / 2 + values[1:] / 2
         middles = middles[:: len(middles) // edges.shape[1] + 1]
         edges[feature, : len(middles)] = middles
-        codes[feature] = np.where(np.isnan(column), MISSING_CODE, np.searchsorted(middles, column))
+        # Searching for values in order is several times quicker.
+        order = column.argsort()
+        column = column[order]
+        codes[feature, order] = np.where(np.isnan(column), MISSING_CODE, np.searchsorted(middles, column))
 
     map_threads(bin_feature, range(n_features))
     return codes, edges

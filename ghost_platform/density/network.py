@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from numba import njit
 
 from ghost_platform.density.descent import BATCH_ROWS, Loss, descend, squareplus, standardise
 
@@ -121,11 +122,17 @@ class Network:
         return sums
 
 
+@njit(nogil=True, cache=True)
 def _moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and deviation. An input that never varied gets an infinite one, which mutes it."""
-    sample = X[:: max(1, len(X) // 20_000) | 1]
-    known = np.isfinite(sample)
-    count = np.maximum(known.sum(axis=0), 1)
-    mean = (np.where(known, sample, 0).sum(axis=0, dtype=float) / count).astype("f4")
-    deviation = np.sqrt(np.square(np.where(known, sample - mean, 0)).sum(axis=0) / count)
-    return mean, np.where(deviation > 1e-4, deviation, np.inf).astype("f4")
+    count, sums, squares = np.zeros((3, X.shape[1]))
+    for row in range(0, len(X), max(1, len(X) // 20_000) | 1):
+        for column in range(X.shape[1]):
+            is_known = abs(X[row, column]) < np.inf
+            value = np.float64(X[row, column]) if is_known else 0.0
+            count[column] += is_known
+            sums[column] += value
+            squares[column] += value * value
+    mean = sums / np.maximum(count, 1)
+    deviation = np.sqrt(np.maximum(squares / np.maximum(count, 1) - mean**2, 0))
+    return mean.astype(np.float32), np.where(deviation > 1e-4, deviation, np.inf).astype(np.float32)

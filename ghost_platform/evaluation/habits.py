@@ -14,6 +14,8 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from ghost_platform.density.parallel import one_blas_thread
+
 Components = Mapping[str, float]
 """The standard deviation of `noise` and of each part; `<part>_doubt` is the standard error of its log."""
 
@@ -45,6 +47,7 @@ class Habits:
     components: dict[str, float]
 
 
+@one_blas_thread()
 def fit_habits(
     rows: pd.DataFrame,
     value: str,

@@ -6,10 +6,13 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
 
 from ghost_platform.density.parallel import map_slices
 from ghost_platform.errors import InputError
+
+_LOG_2 = np.float32(np.log(2))
 
 
 @dataclass(frozen=True)
@@ -121,9 +124,22 @@ def _regions(probabilities: np.ndarray, level: float) -> np.ndarray:
 def _spread(probabilities: np.ndarray, grid: Grid) -> np.ndarray:
     entropy = np.empty(len(probabilities), np.float32)
 
-    def fill(part: slice) -> None:
-        logs = np.maximum(probabilities[part], np.finfo(np.float32).tiny)
-        entropy[part] = -np.einsum("nij,nij->n", probabilities[part], np.log(logs, out=logs))
-
-    map_slices(fill, len(probabilities), 64, 64)
+    flat = np.require(probabilities.reshape(len(entropy), np.prod(grid.shape)), np.float32, ["C", "W"])
+    map_slices(lambda part: _entropies(flat[part], entropy[part]), len(flat))
     return grid.cell_m**2 * np.exp(entropy)
+
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _entropies(flat: np.ndarray, out: np.ndarray) -> None:
+    """numba's own logarithm is not vectorised. This one is the exponent, and a series in the mantissa."""
+    one, third, fifth, seventh = np.float32(1), np.float32(1 / 3), np.float32(1 / 5), np.float32(1 / 7)
+    for row in range(len(flat)):
+        values, total = flat[row], np.float32(0)
+        for cell in range(len(values)):
+            bits = np.float32(values[cell]).view(np.int32)
+            mantissa = np.int32(bits & 0x7FFFFF | 0x3F800000).view(np.float32)
+            ratio = (mantissa - one) / (mantissa + one)
+            square = ratio * ratio
+            series = (ratio + ratio) * (one + square * (third + square * (fifth + square * seventh)))
+            total += values[cell] * (np.float32(np.int32((bits >> 23) - 127)) * _LOG_2 + series)
+        out[row] = -total

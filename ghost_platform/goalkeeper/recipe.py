@@ -1,6 +1,6 @@
 """How the goalkeeper ghost is trained, in its two variants."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,8 +10,8 @@ import pandas as pd
 from ghost_platform.evaluation.folds import Fold, make_folds
 from ghost_platform.evaluation.means import merge_groups
 from ghost_platform.goalkeeper import serving
+from ghost_platform.goalkeeper.grading.grades import grade_rows
 from ghost_platform.goalkeeper.grading.summaries import COMPONENTS_KEY, HabitComponents, habit_components
-from ghost_platform.goalkeeper.grading.tables import GRADES
 from ghost_platform.goalkeeper.learning.training import choose_rows, feeds_to_leave_out
 from ghost_platform.goalkeeper.model import KeeperModel
 from ghost_platform.goalkeeper.pipeline_settings import KeeperSettings
@@ -32,6 +32,8 @@ NEW_FEED = "new_feed"
 FEWEST_LATEST_ROWS = 1000
 # With ten times the rows that a fit may take, it loses none when more weeks are held out at once.
 AMPLE_CAPS, AMPLE_FOLDS = 10, 4
+# Habits are sized from means over half a minute, which a few rows give as well as all.
+HABIT_ROWS_A_MATCH = 1500
 
 
 class KeeperRecipe(Recipe):
@@ -44,7 +46,7 @@ class KeeperRecipe(Recipe):
         *("gk_x", "gk_y", "is_shot", "ball_distance_to_goal", "team_in_possession"),
     )
     watched = "error_m"
-    annotated_from: ClassVar = [GRADES, SHOTS]
+    annotated_from: ClassVar = [SHOTS]
     baseline_rows = 12_000, 2_500
     asset_names: ClassVar = {
         "cv_scores": "cv_scores",
@@ -98,12 +100,9 @@ class KeeperRecipe(Recipe):
         return Serving(f"{serving.__name__}:load", model.features, outputs, {**DENSITY_PARAMS, "feed": ""})
 
     def annotate(self, model: KeeperModel, warehouse: Warehouse) -> None:
-        keys = tuple(
-            header.key for table in self.annotated_from for header in warehouse.headers(table).values()
-        )
-        model.metadata[COMPONENTS_KEY] = _components(warehouse.root, keys)
-        fit_set = FitSet.published(warehouse, self)
-        if fit_set and NEW_FEED in fit_set.facts.folds:
+        fit_set, shots = FitSet.latest(warehouse, self), warehouse.header(SHOTS)
+        model.metadata[COMPONENTS_KEY] = _components(warehouse.root, fit_set.key, shots and shots.key)
+        if NEW_FEED in fit_set.facts.folds:
             scores = fit_set.scores(NEW_FEED)
             means = merge_groups(scores[scores["method"] == SCORING.own], ["feed"], list(SCORING.shown))
             model.metadata["new_feed_scores"] = means.to_dict("index")
@@ -123,11 +122,18 @@ class KeeperRecipe(Recipe):
 
 
 @lru_cache(maxsize=1)
-def _components(root: Path, _keys: tuple[str, ...]) -> HabitComponents:
-    """Both variants get the same, from the grades and shots that have these keys."""
-    warehouse = Warehouse(root)
-    shots = shot_components(warehouse.read(SHOTS))
-    return habit_components(warehouse.read_each(GRADES)) | {SHOTS_KEY: shots}
+def _components(root: Path, key: str, _shots_key: str | None) -> HabitComponents:
+    """From out-of-fold grades of a fit set's rows, thinned within each match. Both variants get the same."""
+    fit_set = FitSet(Warehouse(root), GHOST, key)
+    model_of, matches = cache(fit_set.fold_model), fit_set.stored.outline.groupby("game_id")["game_id"]
+    # An odd step, since the two keepers' rows alternate.
+    kept = np.flatnonzero(matches.cumcount() % (matches.transform("size") // HABIT_ROWS_A_MATCH | 1) == 0)
+    grades = [
+        grade_rows(model_of(label), rows, threat=None)
+        for batch in fit_set.stored.batches(kept)
+        for label, rows in batch.groupby(fit_set.fold_of(batch))
+    ]
+    return habit_components(pd.concat(grades)) | {SHOTS_KEY: shot_components(fit_set.warehouse.read(SHOTS))}
 
 
 def _latest(usable: pd.DataFrame, units: list[str]) -> Fold:

@@ -35,7 +35,7 @@ def load_job(root: str, name: str) -> dg.JobDefinition:
 def _definitions(site: Site) -> dg.Definitions:
     pipeline = site.pipeline
     data = [folder_asset(pipeline), weekly_assets(pipeline)]
-    training = [step_assets(pipeline, step) for step in all_steps(pipeline)]
+    training = [step_assets(pipeline, step, turn) for turn, step in enumerate(all_steps(pipeline))]
     jobs = [
         dg.define_asset_job(pipeline.named(role), assets, description=description)
         for role, assets, description in (

@@ -104,7 +104,7 @@ class Table[N: Notes]:
                 values = rows[name]
                 if (values.hasnans and not column.nullable) or (column.unique and not values.is_unique):
                     return False
-                if not all(check(values).check_passed for check in column.checks):
+                if not all(_passes(check, values) for check in column.checks):
                     return False
         is_repeated = schema.unique and rows.duplicated(schema.unique).any()
         return not is_repeated and all(check(rows).check_passed for check in schema.checks)
@@ -125,6 +125,17 @@ class Table[N: Notes]:
             name: pd.array([row[name] for row in records], kind) for name, kind in self._dtypes.items()
         }
         return pd.DataFrame(columns, copy=False)
+
+
+def _passes(check: pandera.Check, values: pd.Series) -> bool:
+    match check.name, check.statistics:
+        case "isin", {"allowed_values": allowed}:
+            return {value for value in values.unique().tolist() if pd.notna(value)} <= set(allowed)
+        case "greater_than_or_equal_to", {"min_value": least}:
+            return not (values.array < least).any()
+        case "less_than_or_equal_to", {"max_value": most}:
+            return not (values.array > most).any()
+    return check(values).check_passed
 
 
 def _name(dtype: Any) -> str:

@@ -92,7 +92,7 @@ class Warehouse:
 
     def lock(self, name: str) -> FileLock:
         """A lock between processes, which its holder may take again, and which is released if it dies."""
-        return FileLock(self.root / "locks" / file_name(name), is_singleton=True)
+        return FileLock(self.root / "locks" / file_name(name), is_singleton=True, poll_interval=0.003)
 
     def staged(self, target: Path) -> AbstractContextManager[Path]:
         """A path to write a file or a new folder at; it is renamed to `target` once the block has ended."""

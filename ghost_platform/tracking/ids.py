@@ -26,6 +26,11 @@ def normalise_ids(values: Any) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, labels, validate=False)
 
 
+def used_ids(values: pd.Series) -> set[str]:
+    distinct = factorize(values)[1] if values.dtype == object else values.unique()
+    return {text for value in distinct if (text := normalise_id(value)) is not None}
+
+
 def encode_ids(*columns: Any) -> tuple[list[np.ndarray], list[str]]:
     """Columns of ids as codes (-1 where missing) into one sorted list of labels."""
     parts = [factorize(column) for column in columns]
@@ -44,5 +49,13 @@ def factorize(values: Any) -> tuple[np.ndarray, list[Any]]:
     array = values.array if isinstance(values, pd.Series) else values
     if isinstance(array, pd.Categorical):
         return array.codes, array.categories.tolist()
-    codes, distinct = pd.factorize(np.array(array, object) if isinstance(array, list) else array)
+    if isinstance(array, list) or pd.api.types.is_object_dtype(array):
+        # Such a column mostly repeats a few objects, whose addresses are far quicker to tell apart.
+        objects = np.asarray(array, object)
+        place, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp))
+        rows = np.empty(len(addresses), np.intp)
+        rows[place] = np.arange(len(place))
+        codes, distinct = pd.factorize(objects[rows])
+        return codes[place], distinct.tolist()
+    codes, distinct = pd.factorize(array)
     return codes, distinct.tolist()

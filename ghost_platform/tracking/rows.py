@@ -7,7 +7,7 @@ import pandas as pd
 
 from ghost_platform.errors import InputError
 from ghost_platform.tracking import columns
-from ghost_platform.tracking.ids import encode_ids, normalise_id
+from ghost_platform.tracking.ids import encode_ids, used_ids
 
 REQUIRED_COLUMNS = ("period_id", "frame_id", "time_seconds", "player_id", "team_id", "is_ball", "x", "y")
 OPTIONAL_COLUMNS = (
@@ -75,7 +75,7 @@ def read_rows(table: pd.DataFrame) -> Rows:
     size = len(table)
     if not size:
         raise InputError("the frames table has no rows")
-    if "game_id" in table and len(games := {normalise_id(g) for g in table["game_id"].unique()} - {None}) > 1:
+    if "game_id" in table and len(games := used_ids(table["game_id"])) > 1:
         named = ", ".join(sorted(map(repr, games))[:4])
         raise InputError(f"the frames table holds {len(games)} values of game_id ({named}), expected one")
 

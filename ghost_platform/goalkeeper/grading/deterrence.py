@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from ghost_platform.density.parallel import map_slices
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.densities import Grid
 
@@ -19,8 +20,10 @@ FAINT_MASS = 0.02
 NEGLIGIBLE_MASS = 1e-6
 
 
-def deterrent_values(rows: pd.DataFrame, probabilities: np.ndarray, grid: Grid, threat: Threat) -> np.ndarray:
-    """One value for each row and its (x, y) grid of probabilities. Negative is good."""
+def deterrent_values(
+    rows: pd.DataFrame, probabilities: np.ndarray, grid: Grid, threat: Threat, own: np.ndarray | None = None
+) -> np.ndarray:
+    """One value for each row. Negative is good. `own` marks the rows' grids, if there are others too."""
 
     def evaluate(row: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         threats = np.asarray(threat(rows, row, x, y), np.float64)
@@ -30,30 +33,41 @@ def deterrent_values(rows: pd.DataFrame, probabilities: np.ndarray, grid: Grid, 
             )
         return threats
 
-    row, x, y, mass = _ghost_positions(probabilities, grid.x.astype(float), grid.y.astype(float))
+    which = np.arange(len(rows)) if own is None else np.flatnonzero(own)
+    pieces = map_slices(
+        lambda part: _ghost_positions(probabilities, which[part], part.start, grid.x, grid.y),
+        len(rows),
+        128,
+        128,
+    )
+    row, x, y, mass = map(np.concatenate, zip(*pieces, strict=True))
     ghost = np.bincount(row, mass * evaluate(row, x, y)) / np.bincount(row, mass)
     real = evaluate(np.arange(len(rows)), rows["gk_x"].to_numpy(float), rows["gk_y"].to_numpy(float))
     return real - ghost
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def _ghost_positions(
-    probabilities: np.ndarray, grid_x: np.ndarray, grid_y: np.ndarray
+    probabilities: np.ndarray, which: np.ndarray, first: int, grid_x: np.ndarray, grid_y: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The row, x, y and mass of weighted positions that stand for the densities."""
-    n_rows, nx, ny = probabilities.shape
+    """The row, x, y and mass of weighted positions that stand for some densities. Rows count from `first`."""
+    n_rows, (_, nx, ny) = len(which), probabilities.shape
     most = n_rows * (int(BLOCK_CELLS**2 / FAINT_MASS) + (nx // BLOCK_CELLS + 1) * (ny // BLOCK_CELLS + 1))
     row, x, y, mass = np.empty(most, np.int64), np.empty(most), np.empty(most), np.empty(most)
     n, strip, moments = 0, np.empty(ny, np.float32), np.empty(ny, np.float32)
-    for i in range(n_rows):
+    for i, own in enumerate(which, first):
+        cells = probabilities[own]
         for left in range(0, nx, BLOCK_CELLS):
             right = min(left + BLOCK_CELLS, nx)
             strip.fill(0)
             moments.fill(0)
             for ix in range(left, right):
+                line, place = cells[ix], np.float32(grid_x[ix])
                 for iy in range(ny):
-                    strip[iy] += probabilities[i, ix, iy]
-                    moments[iy] += probabilities[i, ix, iy] * np.float32(grid_x[ix])
+                    strip[iy] += line[iy]
+                    moments[iy] += line[iy] * place
+            if strip.sum() <= NEGLIGIBLE_MASS:
+                continue
             for bottom in range(0, ny, BLOCK_CELLS):
                 top, total, moment_x, moment_y = min(bottom + BLOCK_CELLS, ny), 0.0, 0.0, 0.0
                 for iy in range(bottom, top):
@@ -63,9 +77,9 @@ def _ghost_positions(
                 if total > FAINT_MASS:
                     for ix in range(left, right):
                         for iy in range(bottom, top):
-                            row[n], x[n], y[n], mass[n] = i, grid_x[ix], grid_y[iy], probabilities[i, ix, iy]
+                            row[n], x[n], y[n], mass[n] = i, grid_x[ix], grid_y[iy], cells[ix, iy]
                             n += 1
                 elif total > NEGLIGIBLE_MASS:
                     row[n], x[n], y[n], mass[n] = i, moment_x / total, moment_y / total, total
                     n += 1
-    return row[:n], x[:n], y[:n], mass[:n]
+    return row[:n].copy(), x[:n].copy(), y[:n].copy(), mass[:n].copy()

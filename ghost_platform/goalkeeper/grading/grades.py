@@ -34,10 +34,12 @@ EDGE_MASS = 0.025
 LONGEST_ROW_S = 1.0
 
 
-def grade_rows(model: KeeperModel, rows: pd.DataFrame, threat: Threat = physical_threat) -> pd.DataFrame:
+def grade_rows(
+    model: KeeperModel, rows: pd.DataFrame, threat: Threat | None = physical_threat
+) -> pd.DataFrame:
     """The ghost, the status and the keeper's grades for each of the feature `rows`, in their order.
 
-    Only rows whose status is `graded` have offsets, a level and a deterrent value.
+    Only rows whose status is `graded` have offsets, a level and, given a threat, a deterrent value.
     """
     return Grading(model, rows, threat).table()
 
@@ -45,7 +47,9 @@ def grade_rows(model: KeeperModel, rows: pd.DataFrame, threat: Threat = physical
 class Grading:
     """Grades rows in bounded batches, for callers who also want each batch's densities."""
 
-    def __init__(self, model: KeeperModel, rows: pd.DataFrame, threat: Threat = physical_threat) -> None:
+    def __init__(
+        self, model: KeeperModel, rows: pd.DataFrame, threat: Threat | None = physical_threat
+    ) -> None:
         if missing := [name for name in (*KEYS, *CONTEXT, "excluded") if name not in rows]:
             raise InputError(f"Grading needs the rows of keeper_features; these lack {', '.join(missing)}.")
         self.model, self.rows, self.threat = model, rows, threat
@@ -81,14 +85,16 @@ class Grading:
             self._at_edge[batch] = is_candidate[batch] & (_edge_mass(densities.probabilities) > EDGE_MASS)
             is_graded = is_candidate[batch] & ~self._at_edge[batch]
             if is_graded.any():
-                self._compare(batch[is_graded], densities.probabilities[is_graded])
+                self._compare(batch, densities.probabilities, is_graded)
             yield batch, densities
 
-    def _compare(self, batch: np.ndarray, probabilities: np.ndarray) -> None:
-        rows, grid = self.rows.iloc[batch], self.model.grid
-        x, y = rows["gk_x"].to_numpy(), rows["gk_y"].to_numpy()
-        self._level[batch] = keeper_levels(probabilities, grid, x, y)
-        self._value[batch] = deterrent_values(rows, probabilities, grid, self.threat)
+    def _compare(self, batch: np.ndarray, probabilities: np.ndarray, is_graded: np.ndarray) -> None:
+        grid, graded = self.model.grid, batch[is_graded]
+        x, y = (np.nan_to_num(self.rows[name].to_numpy()[batch]) for name in ("gk_x", "gk_y"))
+        self._level[graded] = keeper_levels(probabilities, grid, x, y)[is_graded]
+        if self.threat:
+            rows = self.rows.iloc[graded]
+            self._value[graded] = deterrent_values(rows, probabilities, grid, self.threat, is_graded)
 
 
 def keeper_levels(probabilities: np.ndarray, grid: Grid, x: np.ndarray, y: np.ndarray) -> np.ndarray:

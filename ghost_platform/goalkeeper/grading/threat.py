@@ -81,44 +81,53 @@ def physical_threat(
     if goal:
         asked = ((distance < SHOOTING_RANGE_M) & (own_ball != 1))[row]
         shots[asked] = goal.chance(rows, row[asked], x[asked], y[asked])
-    return _threats(states, row, x, y, shots)
+    starts = np.flatnonzero(np.diff(row, prepend=-1, append=-1))
+    return _threats(states[row[starts[:-1]]], starts, x, y, shots)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp", "nsz"})
 def _threats(
-    states: np.ndarray, row: np.ndarray, x: np.ndarray, y: np.ndarray, shots: np.ndarray
+    states: np.ndarray, starts: np.ndarray, xs: np.ndarray, ys: np.ndarray, shots: np.ndarray
 ) -> np.ndarray:
-    threats = np.full(len(row), np.nan)
-    for i in range(len(row)):
-        ball_x, ball_y, distance, on_target, pass_chance, landing_x, landing_y, runner_s = states[row[i]]
+    """State k has the positions from `starts[k]` on. They are the inner loops, which then run as vectors."""
+    threats = np.zeros(len(xs))
+    for state in range(len(states)):
+        ball_x, ball_y, distance, on_target, pass_chance, landing_x, landing_y, runner_s = states[state]
+        own = slice(starts[state], starts[state + 1])
+        x, y, given, out = xs[own], ys[own], shots[own], threats[own]
         if math.isnan(on_target):
+            out[:] = np.nan
             continue
-        shot = on_target * _beaten_by_shot(ball_x, ball_y, x[i], y[i]) if math.isnan(shots[i]) else shots[i]
-
+        if np.isnan(given).any():
+            for aim_y in AIM_POINTS_Y:
+                _add_beaten(ball_x, ball_y, aim_y, x, y, out)
         retreat_m = KEEPER_RUN_MPS * (LOB_CLIMB_S + distance / LOB_MPS - REACTION_S)
-        short_m = _length(x[i], y[i] - GOAL_Y_M) - LOB_SAVED_WITHIN_M - retreat_m
-        lob = on_target / (1 + distance / LOB_CONTROL_M) * _soft_step(short_m / 2.5)
+        for i in range(len(out)):
+            shot = on_target * out[i] / len(AIM_POINTS_Y) if math.isnan(given[i]) else given[i]
 
-        keeper_s = REACTION_S + _length(x[i] - landing_x, y[i] - landing_y) / KEEPER_RUN_MPS
-        behind = pass_chance * _soft_step(keeper_s - runner_s)
+            short_m = _length(x[i], y[i] - GOAL_Y_M) - LOB_SAVED_WITHIN_M - retreat_m
+            lob = on_target / (1 + distance / LOB_CONTROL_M) * _soft_step(short_m / 2.5)
 
-        threats[i] = 1 - (1 - shot) * (1 - lob) * (1 - behind)
+            keeper_s = REACTION_S + _length(x[i] - landing_x, y[i] - landing_y) / KEEPER_RUN_MPS
+            behind = pass_chance * _soft_step(keeper_s - runner_s)
+
+            out[i] = 1 - (1 - shot) * (1 - lob) * (1 - behind)
     return threats
 
 
 @njit(inline="always")
-def _beaten_by_shot(ball_x: float, ball_y: float, x: float, y: float) -> float:
-    """The share of shots on target that pass out of the keeper's reach."""
-    beaten = 0.0
-    for aim_y in AIM_POINTS_Y:
-        flight_m = _length(ball_x, aim_y - ball_y)
-        unit_x, unit_y = -ball_x / flight_m, (aim_y - ball_y) / flight_m
-        nearest_m = min(max((x - ball_x) * unit_x + (y - ball_y) * unit_y, 0.0), flight_m)
-        gap_m = _length(ball_x + nearest_m * unit_x - x, ball_y + nearest_m * unit_y - y)
+def _add_beaten(
+    ball_x: float, ball_y: float, aim_y: float, x: np.ndarray, y: np.ndarray, out: np.ndarray
+) -> None:
+    """Add the chance that a shot at one point of the goal passes out of the keeper's reach."""
+    flight_m = _length(ball_x, aim_y - ball_y)
+    unit_x, unit_y = -ball_x / flight_m, (aim_y - ball_y) / flight_m
+    for i in range(len(out)):
+        nearest_m = min(max((x[i] - ball_x) * unit_x + (y[i] - ball_y) * unit_y, 0.0), flight_m)
+        gap_m = _length(ball_x + nearest_m * unit_x - x[i], ball_y + nearest_m * unit_y - y[i])
         arrival_s = nearest_m / SHOT_MPS * (1 + nearest_m / SHOT_DRAG_M)
         reach_m = REACH_M + DIVE_MPS * max(arrival_s - REACTION_S, 0.0)
-        beaten += _soft_step((gap_m - reach_m) / 0.6)
-    return beaten / len(AIM_POINTS_Y)
+        out[i] += _soft_step((gap_m - reach_m) / 0.6)
 
 
 @njit(inline="always")

@@ -58,7 +58,7 @@ def outfield_players(timeline: Timeline, frame: np.ndarray, team: np.ndarray, fa
     def place(part: slice) -> None:
         players[part] = timeline.goal_relative(rows[part], far[part, None, None])
 
-    map_slices(place, len(rows), min_rows=2048, max_rows=2048)
+    map_slices(place, len(rows), min_rows=4096, max_rows=4096)
     return players
 
 
@@ -95,7 +95,7 @@ def describe_scenes(kernel: Callable, width: int, players: np.ndarray, ball: np.
     """(n, width) float32, filled by `kernel(players, ball, features)` on every core. The rest is NaN."""
     players, ball = (np.require(array, np.float32, ["C", "W"]) for array in (players, ball))
     features = np.full((len(players), width), np.nan, np.float32)
-    map_slices(lambda part: kernel(players[part], ball[part], features[part]), len(players), min_rows=512)
+    map_slices(lambda part: kernel(players[part], ball[part], features[part]), len(players), min_rows=4096)
     return features
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.densities import Grid
@@ -144,4 +145,4 @@ def _thin(timeline: Timeline, frame: np.ndarray, sample_hz: float) -> np.ndarray
 
 
 def _labels(names: object, codes: np.ndarray) -> pd.api.extensions.ExtensionArray:
-    return pd.array(names, dtype="str").take(codes, allow_fill=True)
+    return pd.array(pa.array(names, pa.large_string()).take(pa.array(codes, mask=codes < 0)), dtype="str")

@@ -84,7 +84,7 @@ class Timeline:
 
     def frame_codes(self, column: str) -> np.ndarray:
         """Each frame's category code in a column that describes the frame, or -1."""
-        return np.maximum.reduceat(self.match.frames[column].array.codes, self.starts[:-1])
+        return self.match.frames[column].array.codes[self.starts[:-1]]
 
     def defends_far_goal(self, frame: np.ndarray, team: np.ndarray | int) -> np.ndarray:
         return self._far[self.period[frame], team]

@@ -37,7 +37,7 @@ def shot_rows(match: Match, features: pd.DataFrame) -> pd.DataFrame:
         int,
     )
     is_penalty = (shots["shot_type"] == "penalty").to_numpy()
-    scenes = features.reset_index(drop=True).reindex(np.where(is_penalty, -1, row)).reset_index(drop=True)
+    scenes = features.reset_index(drop=True).reindex(np.where(is_penalty, -1, row)).set_axis(shots.index)
 
     is_on_line = scenes["gk_x"].between(-BEHIND_LINE_M, 0) & Grid().contains(0, scenes["gk_y"])
     reason = scenes["excluded"].mask(is_on_line & (scenes["excluded"] == "outside_grid"))

@@ -11,7 +11,8 @@ from pydantic import BaseModel, Field, TypeAdapter, create_model
 
 from ghost_platform.errors import GhostError
 from ghost_platform.orchestration.factory.pipeline import DataFolder, Pipeline, Site
-from ghost_platform.orchestration.runtime.instance import on_cluster
+from ghost_platform.orchestration.runtime.instance import OWNER_TAG, on_cluster
+from ghost_platform.storage.catalog import refresh_catalog
 from ghost_platform.storage.keys import digest
 
 MOST_LOCAL_STEPS = 5
@@ -39,6 +40,12 @@ def at_site(context: dg.OpExecutionContext, pipeline: Pipeline) -> Iterator[Site
         yield site
     except (GhostError, OSError) as error:
         raise dg.Failure(str(error), allow_retries=False) from error
+
+
+def show_new_tables(context: dg.OpExecutionContext, site: Site) -> None:
+    """Rebuilding the catalog opens every part, so a command that owns the run does it once, at its end."""
+    if OWNER_TAG not in context.run.tags:
+        refresh_catalog(site.warehouse)
 
 
 def folder_of(context: dg.OpExecutionContext, site: Site) -> DataFolder:

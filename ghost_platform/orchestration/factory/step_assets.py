@@ -9,33 +9,29 @@ import dagster as dg
 from ghost_platform.density.parallel import map_overlapping
 from ghost_platform.orchestration.factory import display
 from ghost_platform.orchestration.factory.pipeline import Pipeline, Step, Task
-from ghost_platform.orchestration.factory.resources import at_site, in_steps
-from ghost_platform.storage.catalog import refresh_catalog
+from ghost_platform.orchestration.factory.resources import at_site, in_steps, show_new_tables
 from ghost_platform.storage.tables import Table
 
 
-def step_assets(pipeline: Pipeline, step: Step) -> dg.AssetsDefinition:
+def step_assets(pipeline: Pipeline, step: Step, turn: int) -> dg.AssetsDefinition:
+    """Of the steps that are ready, the lowest `turn` runs first: a promotion does not wait for reports."""
     tables = {asset.name: asset for asset in step.assets if isinstance(asset, Table)}
     described = dict((a.name, a.description) if isinstance(a, Table) else a for a in step.assets)
     name, needs = next(iter(described)), {"warehouse", pipeline.named("settings")}
+    op = partial(dg.op, required_resource_keys=needs, tags={"dagster/priority": -turn})
     specs = [dg.AssetCheckSpec(check, asset=name, description=text) for check, text in step.warnings.items()]
     outs = {
         out: dg.Out(dg.Nothing, is_required=False)
         for out in (*described, *(s.get_python_identifier() for s in specs))
     }
 
-    @dg.op(
-        name=f"plan_{name}",
-        ins={"after": dg.In(dg.Nothing)},
-        out=dg.DynamicOut(list[Task]),
-        required_resource_keys=needs,
-    )
+    @op(name=f"plan_{name}", ins={"after": dg.In(dg.Nothing)}, out=dg.DynamicOut(list[Task]))
     def plan(context: dg.OpExecutionContext) -> Iterator[dg.DynamicOutput]:
         with at_site(context, pipeline) as site:
             tasks = step.plan(site)
         yield from in_steps(tasks, lambda task: task.part)
 
-    @dg.op(name=f"build_{name}", required_resource_keys=needs)
+    @op(name=f"build_{name}")
     def build(context: dg.OpExecutionContext, tasks: list[Task]) -> list[Task]:
         with at_site(context, pipeline) as site:
             map_overlapping(partial(step.work, site), tasks)
@@ -45,13 +41,13 @@ def step_assets(pipeline: Pipeline, step: Step) -> dg.AssetsDefinition:
 
     ins = {"done": dg.In(list[list[Task]])} if fans_out else {"after": dg.In(dg.Nothing)}
 
-    @dg.op(name=f"publish_{name}", ins=ins, out=outs, required_resource_keys=needs)
+    @op(name=f"publish_{name}", ins=ins, out=outs)
     def publish(
         context: dg.OpExecutionContext, **inputs: list[list[Task]]
     ) -> Iterator[dg.Output | dg.AssetCheckResult]:
         with at_site(context, pipeline) as site:
             result = step.finish(site, [task for tasks in inputs.get("done", []) for task in tasks])
-            refresh_catalog(site.warehouse)
+            show_new_tables(context, site)
         for asset in filter(context.selected_output_names.__contains__, described):
             shown = dict(result.shown) if asset == name else {}
             if asset in tables:

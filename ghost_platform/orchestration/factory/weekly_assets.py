@@ -13,10 +13,9 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 from ghost_platform.density.parallel import map_overlapping
 from ghost_platform.orchestration.factory import display, weeks
 from ghost_platform.orchestration.factory.pipeline import Intake, Pipeline, Site
-from ghost_platform.orchestration.factory.resources import at_site, folder_of, in_steps
+from ghost_platform.orchestration.factory.resources import at_site, folder_of, in_steps, show_new_tables
 from ghost_platform.orchestration.factory.weeks import Report
 from ghost_platform.orchestration.runtime.instance import add_weeks
-from ghost_platform.storage.catalog import refresh_catalog
 from ghost_platform.storage.keys import digest
 from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.training.drift import drift_table
@@ -138,7 +137,7 @@ def weekly_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
     def publish(context: dg.OpExecutionContext, done: list[list[Report]]) -> Iterator[dg.Output]:
         reports = [report for step in done for report in step]
         with at_site(context, pipeline) as site:
-            refresh_catalog(site.warehouse)
+            show_new_tables(context, site)
             for report in reports:
                 log_week(context, site, report)
                 report.keep(site)

@@ -3,7 +3,7 @@
 import shutil
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -67,7 +67,8 @@ def run_pipeline(
         if not watched or not (span or Path(watched) in Path(folder.data_dir).parents):
             site.watch(folder)
 
-        with open_instance(warehouse) as instance:
+        with open_instance(warehouse) as instance, ExitStack() as afterwards:
+            afterwards.callback(refresh_catalog, warehouse)
             close_killed_runs(warehouse, instance)
             runs = runs_due(site, intake, instance, retry=True, span=span)
             for job, tags in runs:
@@ -79,7 +80,6 @@ def run_pipeline(
                 outcome.is_trained, outcome.is_unchanged = True, is_current
                 if runs or not (is_current and last and last[0].is_success):
                     _gather(_execute(site, instance, pipeline.named("training"), {}, {}), outcome)
-        refresh_catalog(warehouse)
     outcome.warnings = list(dict.fromkeys([*outcome.warnings, *held_warnings(site, intake.weeks)]))
     return outcome
 
