@@ -8,7 +8,7 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 from ghost_platform.density.arguments import checked_count, checked_max_features, checked_responses
-from ghost_platform.density.lanes import aligned_zeros, padded
+from ghost_platform.density.lanes import WIDTH, aligned_zeros, padded
 from ghost_platform.density.parallel import map_threads
 from ghost_platform.density.splitting import MISSING_CODE, SCRATCH_ROWS, grow_tree
 from ghost_platform.density.trees import Trees
@@ -18,6 +18,7 @@ from ghost_platform.errors import InputError
 _BINNING_ROWS = 100_000
 # Drawn without replacement: a bootstrap's repeats add noise to the splits, and raise the held-out loss.
 _DRAWN_SHARE = 0.75
+_FEW_EDGES = 32
 _TAIL = 0.005
 
 
@@ -118,7 +119,7 @@ def grow_forest(
 def _bin(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Codes (n_features, n) and edges, such that `code <= k` exactly where `x <= edges[feature, k]`."""
     n_rows, n_features = features.shape
-    codes = np.empty((n_features, n_rows), np.uint16)
+    codes = np.full((n_features, n_rows), MISSING_CODE, np.uint16)
     edges = np.full((n_features, MISSING_CODE - 1), np.inf, np.float32)
     # A random sample, because a stride could fall in step with the order of the rows.
     sample = np.random.default_rng(0).permutation(n_rows)[:_BINNING_ROWS]
@@ -130,10 +131,10 @@ def _bin(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         middles = values[:-1] / 2 + values[1:] / 2
         middles = middles[:: len(middles) // edges.shape[1] + 1]
         edges[feature, : len(middles)] = middles
-        # Searching for values in order is several times quicker.
-        order = column.argsort()
-        column = column[order]
-        codes[feature, order] = np.where(np.isnan(column), MISSING_CODE, np.searchsorted(middles, column))
+        # Among many edges, searching for values in order is several times quicker.
+        known = np.flatnonzero(~np.isnan(column))
+        order = known[column[known].argsort()] if len(middles) > _FEW_EDGES else known
+        codes[feature, order] = np.searchsorted(middles, column[order])
 
     map_threads(bin_feature, range(n_features))
     return codes, edges
@@ -150,5 +151,10 @@ def _basis_factors(response: np.ndarray, n_basis: int) -> tuple[np.ndarray, np.n
     unit = (response - response.min(axis=0)) / np.where(span > 0, span, 1)
     cosines = np.cos(unit.T.astype(np.float32)[:, :, None] * (np.pi * np.arange(n_basis, dtype=np.float32)))
     cosines[:, :, 1:] *= np.sqrt(2)
-    outer = cosines[0] if len(cosines) == 2 else np.ones((len(response), 1), np.float32)
-    return outer, np.pad(cosines[-1], [(0, 0), (0, padded(n_basis) - n_basis)])
+    outer, inner = np.ones((len(response), 1), np.float32), cosines[-1]
+    if len(cosines) == 2 and n_basis > WIDTH // 2:
+        outer = cosines[0]
+    elif len(cosines) == 2:
+        # So few cosines would leave most lanes empty, so their products are written out.
+        inner = (cosines[0][:, :, None] * inner[:, None]).reshape(len(response), -1)
+    return outer, np.pad(inner, [(0, 0), (0, padded(inner.shape[1]) - inner.shape[1])])

@@ -147,7 +147,8 @@ def grow_tree(
     for index in range(n_features):
         candidates[index] = index
 
-    nodes[0, 5], shape = n_rows, (outer.shape[1], inner.shape[1] // WIDTH)
+    basis, shape = (outer, inner), (outer.shape[1], inner.shape[1] // WIDTH)
+    nodes[0, 5] = n_rows
     n_nodes = 1
     for node in range(capacity):
         if node == n_nodes:
@@ -167,12 +168,13 @@ def grow_tree(
             tried += n_cuts >= 0
             if n_cuts > 0:
                 found = n_cuts, n_missing, buckets, cuts
-                # The commonest shape, as a constant, lets the compiler drop the loops over it.
-                gain, code, side = (
-                    _best_cut(members, (outer, inner), (1, 1), min_leaf, found, sums, has_mean)
-                    if shape == (1, 1)
-                    else _best_cut(members, (outer, inner), shape, min_leaf, found, sums, has_mean)
-                )
+                # The commonest shapes, as constants, let the compiler drop the loops over them.
+                if shape == (1, 1):
+                    gain, code, side = _best_cut(members, basis, (1, 1), min_leaf, found, sums, has_mean)
+                elif shape == (1, 2):
+                    gain, code, side = _best_cut(members, basis, (1, 2), min_leaf, found, sums, has_mean)
+                else:
+                    gain, code, side = _best_cut(members, basis, shape, min_leaf, found, sums, has_mean)
                 has_mean = True
                 if gain > best_gain:
                     best_gain, feature, last_code, missing_left = gain, candidate, code, side

@@ -21,13 +21,15 @@ def merge_groups(groups: pd.DataFrame, keys: Sequence[str], metrics: Sequence[st
 
 def pooled_means(groups: pd.DataFrame, metrics: Sequence[str], unit: str = "match_week") -> dict[str, float]:
     """`rows`, each metric's mean over all rows, and `<metric>_se`, clustered by `unit` (NaN for one)."""
-    units = merge_groups(groups, [unit], metrics)
-    values = units[list(metrics)].to_numpy(float)
-    shares = (units["rows"] / units["rows"].sum()).to_numpy(float)
+    which, units = pd.factorize(groups[unit], use_na_sentinel=False)
+    rows = groups["rows"].to_numpy(float)
+    counts, totals = np.bincount(which, rows), np.zeros((len(units), len(metrics)))
+    np.add.at(totals, which, groups[list(metrics)].to_numpy(float) * rows[:, None])
+    values, shares = totals / counts[:, None], counts / counts.sum()
     means = shares @ values
     correction = len(units) / (len(units) - 1) if len(units) > 1 else np.nan
     errors = np.sqrt(correction * shares**2 @ (values - means) ** 2)
-    pooled: dict[str, float] = {"rows": int(units["rows"].sum())}
+    pooled: dict[str, float] = {"rows": int(counts.sum())}
     for metric, mean, error in zip(metrics, means, errors, strict=True):
         pooled |= {metric: float(mean), f"{metric}_se": float(error)}
     return pooled

@@ -3,9 +3,15 @@
 from typing import Any
 
 import pandas as pd
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ghost_platform.tracking.geometry import (
+    GOAL_HALF_WIDTH_M,
+    PENALTY_AREA_DEPTH_M,
+    PENALTY_AREA_HALF_WIDTH_M,
+)
 from ghost_platform.tracking.match import Match
 
 _TEAM_COLOURS = ("#0072b2", "#d55e00")
@@ -17,21 +23,7 @@ def plot_orientation(match: Match) -> Figure:
 
     A team's keeper should be by the goal that is labelled as its own, and its shots by the other.
     """
-    from mplsoccer import Pitch
-
     info = match.info
-    pitch = Pitch(
-        "custom",
-        pitch_length=info.pitch_length,
-        pitch_width=info.pitch_width,
-        goal_type="box",
-        line_color="#b5b5b5",
-        linewidth=1,
-        pad_top=10,
-        axis=True,
-        label=True,
-        tick=True,
-    )
     periods = match.frames.groupby("period_id")
     columns = min(len(periods), 2)
     rows = -(-len(periods) // columns)
@@ -41,8 +33,7 @@ def plot_orientation(match: Match) -> Figure:
     colours = dict(zip(match.frames["team_id"].cat.categories, _TEAM_COLOURS, strict=False))
     for place, (period, frames) in enumerate(periods, 1):
         ax = figure.add_subplot(rows, columns, place)
-        pitch.draw(ax=ax)
-        ax.tick_params(top=False, right=False, labeltop=False, labelright=False)
+        _draw_pitch(ax, info.pitch_length, info.pitch_width)
         ax.set(title=f"Period {period}", xlabel="x (m)", ylabel="y (m)")
         for end in match.ends[match.ends["period_id"] == period].itertuples():
             _draw_team(ax, match, frames, end, colours[end.team_id])
@@ -53,6 +44,26 @@ def plot_orientation(match: Match) -> Figure:
     handles = [Line2D([], [], marker=marker, linestyle="", color="#555", label=text) for marker, text in key]
     figure.legend(handles=handles, loc="lower center", ncols=3, frameon=False)
     return figure
+
+
+def _draw_pitch(ax: Any, length: float, width: float) -> None:
+    """A few lines. mplsoccer takes as long to import as four matches take to read."""
+    boxes = [
+        (length / 2, width / 2),
+        (PENALTY_AREA_DEPTH_M, PENALTY_AREA_HALF_WIDTH_M),
+        (-2, GOAL_HALF_WIDTH_M),
+    ]
+    outlines = [
+        [
+            (end + way * x, width / 2 + y)
+            for x, y in ((0, -half), (depth, -half), (depth, half), (0, half), (0, -half))
+        ]
+        for end, way in ((0, 1), (length, -1))
+        for depth, half in boxes
+    ]
+    ax.add_collection(LineCollection(outlines, colors="#b5b5b5", linewidths=1, zorder=1))
+    ax.set(xlim=(-4, length + 4), ylim=(-4, width + 10), xticks=[0, length], yticks=[0, width], aspect=1)
+    ax.set_frame_on(False)
 
 
 def _draw_team(ax: Any, match: Match, frames: pd.DataFrame, end: Any, colour: str) -> None:

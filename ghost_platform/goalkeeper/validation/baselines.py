@@ -117,11 +117,11 @@ def _gaussians(points: np.ndarray, deviations: np.ndarray, grid: Grid) -> GhostG
     def masses(axis: int, centres: np.ndarray) -> np.ndarray:
         edges = np.append(centres - grid.cell_m / 2, centres[-1] + grid.cell_m / 2)
         scale = np.maximum(deviations[:, [axis]], 0.01)
-        return np.diff(special.ndtr((edges - points[:, [axis]]) / scale)).astype(np.float32)
+        # The floor keeps products clear of subnormal numbers, which are slow.
+        own = np.diff(special.ndtr((edges - points[:, [axis]]) / scale)).clip(1e-15)
+        return (own / own.sum(axis=1, keepdims=True)).astype(np.float32)
 
-    return GhostGkDensities(
-        _normalised(masses(0, grid.x)[:, :, None] * masses(1, grid.y)[:, None]), points, grid
-    )
+    return GhostGkDensities(masses(0, grid.x)[:, :, None] * masses(1, grid.y)[:, None], points, grid)
 
 
 def _weighted_kde(counts: np.ndarray, positions: np.ndarray, grid: Grid) -> np.ndarray:
@@ -147,7 +147,8 @@ def _weighted_kde(counts: np.ndarray, positions: np.ndarray, grid: Grid) -> np.n
 
 def _normalised(grids: np.ndarray) -> np.ndarray:
     grids = np.maximum(grids, 1e-20, dtype=np.float32)
-    return grids / grids.sum(axis=(1, 2), keepdims=True)
+    grids /= np.einsum("nij->n", grids)[:, None, None]
+    return grids
 
 
 @njit(cache=True, nogil=True)

@@ -178,11 +178,12 @@ def _pictures(fit_set: FitSet, variant: str) -> dict[str, bytes]:
     def draw(folder: Path) -> None:
         from ghost_platform.reports.validation import validation_figures
 
-        name, simulated = fit_set.recipe.variants[variant], bool(fit_set.warehouse.simulated)
+        name, simulated = fit_set.recipe.variants[label], bool(fit_set.warehouse.simulated)
         for file, figure in validation_figures(
             fit_set.recipe.scoring, fit_set.scores(variant), name, simulated
         ).items():
             (folder / file).write_bytes(display.png(figure))
 
-    folder = fit_set.make(f"pictures-{variant}-{code_version('ghost_platform.reports.validation')}", draw)
+    label = fit_set.fit_label(variant)
+    folder = fit_set.make(f"pictures-{label}-{code_version('ghost_platform.reports.validation')}", draw)
     return {path.name: path.read_bytes() for path in sorted(folder.glob("*.png"))}
