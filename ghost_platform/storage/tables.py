@@ -112,12 +112,14 @@ class Table[N: Notes]:
     def checked(self, rows: pd.DataFrame) -> pa.Table:
         """The validated rows as Arrow has them. Measurements go as one block, which is far faster."""
         rows = self.validate(rows)
-        is_measure = np.array([dtype == np.float32 for dtype in rows.dtypes.tolist()], bool)
-        others = pa.Table.from_pandas(rows.loc[:, ~is_measure], preserve_index=False, nthreads=1)
-        block = np.ascontiguousarray(rows.loc[:, is_measure].to_numpy().T)
-        measures, rest = (pa.array(values, from_pandas=True) for values in block), iter(others.columns)
-        columns = [next(measures if own else rest) for own in is_measure]
-        return pa.table(columns, rows.columns.tolist(), metadata=others.schema.metadata)
+        kinds = dict(zip(rows.columns.tolist(), map(_name, rows.dtypes.tolist()), strict=True))
+        others = {name: kind for name, kind in kinds.items() if kind != "float32"}
+        is_measure = np.array([name not in others for name in kinds], bool)
+        measures = iter(np.ascontiguousarray(rows.loc[:, is_measure].to_numpy().T))
+        columns = [
+            pa.array(rows[name] if name in others else next(measures), from_pandas=True) for name in kinds
+        ]
+        return pa.table(columns, list(kinds), metadata=_pandas_metadata(tuple(others.items())))
 
     def typed(self, records: Sequence[Mapping[str, Any]] = ()) -> pd.DataFrame:
         """A few rows, or none, with the schema's types."""
@@ -125,6 +127,13 @@ class Table[N: Notes]:
             name: pd.array([row[name] for row in records], kind) for name, kind in self._dtypes.items()
         }
         return pd.DataFrame(columns, copy=False)
+
+
+@cache
+def _pandas_metadata(kinds: tuple[tuple[str, str], ...]) -> dict[bytes, bytes]:
+    """What makes pandas read columns back with these types. Arrow takes longer over it than over few rows."""
+    empty = pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in kinds})
+    return pa.Schema.from_pandas(empty, preserve_index=False).metadata
 
 
 def _passes(check: pandera.Check, values: pd.Series) -> bool:

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,14 @@ class Match:
     source_rows: np.ndarray | None = None
     running_on: tuple[int, ...] = ()
     bad_spans: tuple[tuple[float, float], ...] = ()
+
+    @cached_property
+    def defends_far_goal(self) -> np.ndarray:
+        """`ends` as an array, by period and by the team's code in the frames."""
+        teams, periods = self.frames["team_id"].array.categories.tolist(), self.ends["period_id"].to_numpy()
+        far = np.zeros((int(periods.max()) + 1, len(teams)), bool)
+        far[periods, list(map(teams.index, self.ends["team_id"].tolist()))] = self.ends["defends_far_goal"]
+        return far
 
     def __repr__(self) -> str:
         info, frames = self.info, self.frames

@@ -107,7 +107,7 @@ def _keepers(match: Match) -> Iterator[Measure]:
     yield "keeper_share", present / (2 * peopled), "how often a team's keeper is in a frame with players"
     yield "keeper_seen_share", flags.mean(), "keeper rows that were seen, not extrapolated"
 
-    far = keepers[["period_id", "team_id"]].astype({"team_id": "str"}).merge(match.ends)["defends_far_goal"]
+    far = match.defends_far_goal[keepers["period_id"], keepers["team_id"].array.codes]
     depth, _ = turn(keepers["x"], keepers["y"], far, match.info.pitch_length, match.info.pitch_width)
     if pile := _pile_up(depth):
         yield "keeper_pile_up_share", pile[1], f"keeper rows at {pile[0]:.1f} m from goal: the feed caps them"

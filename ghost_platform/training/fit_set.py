@@ -43,6 +43,14 @@ def training_parts(warehouse: Warehouse, recipe: Recipe) -> list[Header]:
     return sorted((s for s in headers if s.rows and s.week not in held), key=lambda s: week_order(s.week))
 
 
+def current_rows(warehouse: Warehouse, recipe: Recipe) -> pd.DataFrame:
+    """The rows of `training_parts`: from the published fit set's one file, if that has the same."""
+    parts, fit_set = training_parts(warehouse, recipe), FitSet.published(warehouse, recipe)
+    if fit_set and fit_set.facts.data_version == _data_version(parts):
+        return fit_set.rows()
+    return warehouse.read(recipe.rows, [header.part for header in parts]) if parts else recipe.rows.typed()
+
+
 def week_order(week: str) -> tuple[int, str]:
     """Puts week 9 before week 10."""
     return len(week), week

@@ -46,12 +46,6 @@ class Timeline:
             *(np.require(own, requirements="W") for own in (is_ball, self.outfield_team, *self.motion[:2])),
         )
 
-        ends = match.ends
-        self._far = np.zeros((int(self.period.max()) + 1, len(self.teams)), bool)
-        teams = self.teams.tolist()
-        sides = ends["period_id"].to_numpy(), [teams.index(team) for team in ends["team_id"].tolist()]
-        self._far[sides] = ends["defends_far_goal"].to_numpy()
-
     def frame_of(self, rows: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.starts, rows, side="right") - 1
 
@@ -87,7 +81,7 @@ class Timeline:
         return self.match.frames[column].array.codes[self.starts[:-1]]
 
     def defends_far_goal(self, frame: np.ndarray, team: np.ndarray | int) -> np.ndarray:
-        return self._far[self.period[frame], team]
+        return self.match.defends_far_goal[self.period[frame], team]
 
     def turn(
         self, x: np.ndarray, y: np.ndarray, far: np.ndarray, to: Literal["goal", "pitch"] = "goal"

@@ -17,8 +17,7 @@ from ghost_platform.goalkeeper.shots.values import value_shots
 from ghost_platform.orchestration.factory.pipeline import Site
 from ghost_platform.orchestration.factory.products import Tables
 from ghost_platform.storage.keys import folder_key
-from ghost_platform.training.drift import held_weeks
-from ghost_platform.training.fit_set import FitSet
+from ghost_platform.training.fit_set import FitSet, current_rows
 
 
 def with_fold_models(
@@ -39,8 +38,7 @@ def named_goal_model(settings: KeeperSettings) -> object:
 
 
 def _value(site: Site, _: str) -> list[pd.DataFrame]:
-    rows = site.warehouse.read(SHOT_FEATURES)
-    rows = rows[~rows["match_week"].isin(held_weeks(site.warehouse))]
+    rows = current_rows(site.warehouse, GOAL)
     pieces = [value_shots(*each) for each in with_fold_models(site, rows)]
     shots = pd.concat(pieces).sort_index() if pieces else value_shots(rows, KeeperModel.load(BUNDLED))
     return [shots, summarise_shots(shots)]
