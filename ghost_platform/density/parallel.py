@@ -59,18 +59,16 @@ def map_threads[Item, Result](work: Callable[[Item], Result], items: Iterable[It
     return list(_pool(os.getpid()).map(work, items))
 
 
-def map_overlapping[Item, Result](
-    work: Callable[[Item], Result], items: Iterable[Item], at_once: int = 2
-) -> list[Result]:
+def map_overlapping[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """For long jobs that use the shared threads: while one reads, writes or waits, another has the cores."""
     items = list(items)
-    if len(items) < 2 or min(at_once, thread_count()) == 1:
+    if len(items) < 2 or thread_count() == 1:
         return [work(item) for item in items]
     # A kernel that has finished would wait the usual 5 ms for the interpreter, longer than it ran.
     usual = sys.getswitchinterval()
     sys.setswitchinterval(0.0002)
     try:
-        with one_blas_thread(), ThreadPoolExecutor(at_once) as pool:
+        with one_blas_thread(), ThreadPoolExecutor(2) as pool:
             return list(pool.map(work, items))
     finally:
         sys.setswitchinterval(usual)

@@ -62,7 +62,7 @@ def _find_cuts(
         cuts[_SLOT, bucket], cuts[_ROWS, n_cuts], cuts[_CODE, n_cuts] = n_cuts, n_left, cuts[_CODE, bucket]
         n_cuts += uint64((count > 0) & (n_left + n_missing >= min_leaf) & (n_rows - n_left >= min_leaf))
     cuts[_SLOT, BUCKETS] = _MISSING
-    return int64(n_cuts), n_missing
+    return int(int64(n_cuts)), n_missing
 
 
 @njit(nogil=True, cache=True, error_model="numpy", forceinline=True)
@@ -114,8 +114,8 @@ def _best_cut(
     for part in range(size):
         store(sums, _MISSING * size + part, splat(0))
         store(sums, n_cuts * size + part, splat(0))
-    gain = np.int32(best >> 16).view(np.float32)
-    return gain if gain > _LEAST_GAIN * n_rows else 0.0, _LAST - (best & _LAST), best >> 15 & 1 == 1
+    most = np.int32(best >> 16).view(np.float32)
+    return float(most) if most > _LEAST_GAIN * n_rows else 0.0, _LAST - (best & _LAST), best >> 15 & 1 == 1
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

@@ -24,8 +24,8 @@ from ghost_platform.tracking.columns import as_table
 
 KIND = "goalkeeper"
 BUNDLED = Path(__file__).with_name("bundled")
-# A thread's rows stay in its cache, and a batch of densities is small enough for its memory to be reused.
-THREAD_ROWS, BATCH_ROWS = 256, 2048
+# With fewer rows at a time, threads wait for the interpreter. A batch of densities takes 63 MB.
+THREAD_ROWS, BATCH_ROWS = 512, 4096
 
 
 class KeeperModel:
@@ -141,7 +141,7 @@ class KeeperModel:
                 scatter.fill(cells[part], inputs, signs, points[part], self.grid, feed[part])
 
         with one_blas_thread():
-            map_slices(predict, len(rows), THREAD_ROWS // 2, BATCH_ROWS if cells is None else THREAD_ROWS)
+            map_slices(predict, len(rows), THREAD_ROWS // 4, BATCH_ROWS if cells is None else THREAD_ROWS)
         return points + GOAL_CENTRE
 
 

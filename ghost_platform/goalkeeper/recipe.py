@@ -99,9 +99,9 @@ class KeeperRecipe(Recipe):
         outputs = {**dict.fromkeys(serving.COLUMNS, 0), GRID_OUTPUT: 2, PACKED_OUTPUT: None}
         return Serving(f"{serving.__name__}:load", model.features, outputs, {**DENSITY_PARAMS, "feed": ""})
 
-    def annotate(self, model: KeeperModel, warehouse: Warehouse) -> None:
-        fit_set, shots = FitSet.latest(warehouse, self), warehouse.header(SHOTS)
-        model.metadata[COMPONENTS_KEY] = _components(warehouse.root, fit_set.key, shots and shots.key)
+    def annotate(self, model: KeeperModel, fit_set: FitSet) -> None:
+        root, shots = fit_set.warehouse.root, fit_set.warehouse.header(SHOTS)
+        model.metadata[COMPONENTS_KEY] = _components(root, fit_set.key, shots and shots.key)
         if NEW_FEED in fit_set.facts.folds:
             scores = fit_set.scores(NEW_FEED)
             means = merge_groups(scores[scores["method"] == SCORING.own], ["feed"], list(SCORING.shown))

@@ -62,8 +62,8 @@ class ForestRatio:
             for first, width, values in zip(firsts, widths, play, strict=True):
                 table[first : first + width, own] = values.T
         lowest, highest = np.empty((2, len(plays), len(table)), np.float32)
-        for play, own in enumerate(cells):
-            lowest[play], highest[play] = table[:, own].min(axis=1), table[:, own].max(axis=1)
+        for index, own in enumerate(cells):
+            lowest[index], highest[index] = table[:, own].min(axis=1), table[:, own].max(axis=1)
 
         sums = aligned_zeros(n_draws, 2, starts[-1] * _PAGE)
         n_trees = len(self._roots)
@@ -154,7 +154,7 @@ def _descend(
             n_waiting += uint64((going != 0) & ~is_leaf)
             n_leaves += uint64((going != 0) & is_leaf)
         turn += one
-    return n_leaves
+    return int(n_leaves)
 
 
 @njit(nogil=True, cache=True, forceinline=True, error_model="numpy")

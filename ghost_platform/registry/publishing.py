@@ -35,7 +35,7 @@ def publish_fit(
     simulated, headline = bool(fit_set.warehouse.simulated), scoring.headline(scores)
     model.metadata = {"training_weeks": weeks, "simulated": simulated} | model.metadata
     model.metadata |= {"scores": headline, "weekly_scores": weekly.reset_index().to_dict("records")}
-    recipe.annotate(model, fit_set.warehouse)
+    recipe.annotate(model, fit_set)
 
     # MLflow lists metrics by name, and shows about six at a time.
     deciding = [(f"{name} - {m.best}", headline[name]) for name, m in scoring.shown.items() if m.best]

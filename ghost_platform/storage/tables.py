@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
-from itertools import batched
 from pathlib import Path
 from typing import Any, Self
 
@@ -211,7 +210,7 @@ def opened(path: Path) -> Iterator[pq.ParquetFile]:
 def read_parts[N: Notes](
     paths: Iterable[Path], notes: type[N], columns: list[str] | None = None
 ) -> Iterator[tuple[Header[N], pa.Table]]:
-    """Each part's header and rows, in order. A few are read at once, since a small one takes one core."""
+    """Each part's header and rows, in order. A few are read ahead, since a small one takes one core."""
 
     def read(path: Path) -> tuple[Header[N], pa.Table]:
         with opened(path) as file:
@@ -219,8 +218,7 @@ def read_parts[N: Notes](
             return _header(_entry(file), notes), file.read(columns, use_threads=is_large)
 
     with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
-        for batch in batched(paths, _PARTS_AT_ONCE, strict=False):
-            yield from map(read, batch) if len(batch) == 1 else list(pool.map(read, batch))
+        yield from pool.map(read, paths, buffersize=_PARTS_AT_ONCE)
 
 
 def read_header[N: Notes](path: Path, notes: type[N]) -> Header[N] | None:

@@ -84,7 +84,7 @@ class Match:
     def defends_far_goal(self) -> np.ndarray:
         """`ends` as an array, by period and by the team's code in the frames."""
         teams, periods = self.frames["team_id"].array.categories.tolist(), self.ends["period_id"].to_numpy()
-        far = np.zeros((int(periods.max()) + 1, len(teams)), bool)
+        far = np.zeros((int(periods.max(initial=0)) + 1, len(teams)), bool)
         far[periods, list(map(teams.index, self.ends["team_id"].tolist()))] = self.ends["defends_far_goal"]
         return far
 

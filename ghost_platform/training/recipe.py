@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,13 @@ from ghost_platform.evaluation.folds import Fold, make_folds
 from ghost_platform.evaluation.means import group_means, merge_groups
 from ghost_platform.storage.code import code_version
 from ghost_platform.storage.tables import Table
-from ghost_platform.storage.warehouse import Warehouse
 from ghost_platform.training.card import plain_card
 from ghost_platform.training.rows import StoredRows
 from ghost_platform.training.scoring import Scoring
 from ghost_platform.training.serving import Serving
+
+if TYPE_CHECKING:
+    from ghost_platform.training.fit_set import FitSet
 
 
 class Model(Protocol):
@@ -98,8 +100,8 @@ class Recipe(ABC):
             self.variants[variant], type(model).__doc__ or "", self.scoring, scores, model.metadata
         )
 
-    def annotate(self, model: Any, warehouse: Warehouse) -> None:  # noqa: B027
-        """Add to a fit's metadata, before it is registered, what the tables in `annotated_from` say."""
+    def annotate(self, model: Any, fit_set: FitSet) -> None:  # noqa: B027
+        """Add to a fit's metadata, before it is registered, what its folds and `annotated_from` say."""
 
     @property
     def experiment(self) -> str:

@@ -1,7 +1,7 @@
 """What a pipeline is made of: a source of weekly rows, the models that learn them, and the steps after."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -46,8 +46,9 @@ class Intake(ABC):
     def build(self, week: str) -> Iterable[GhostError]:
         """Do what is left of a week, and give the errors that it went on after."""
 
-    def build_ahead(self, weeks: Sequence[str]) -> None:  # noqa: B027
-        """Do any of these weeks' work that goes quicker together. `build` follows, and reports the errors."""
+    def share_out[Done](self, work: Callable[[str], Done], weeks: Sequence[str]) -> list[Done]:
+        """Call `work`, which calls `build`, for each week, in whatever way best fills the cores."""
+        return list(map(work, weeks))
 
     def describe(self, week: str) -> Mapping[str, Any]:
         """Metadata for the first table, besides its counts."""
@@ -66,7 +67,6 @@ class Source(ABC):
     """A folder's files to weekly tables. Each stage reads the one before it."""
 
     folder: ClassVar[type[DataFolder]] = DataFolder
-    weeks_at_once: ClassVar[int] = 1
     stages: Sequence[Stage]
 
     @abstractmethod

@@ -15,7 +15,7 @@ from ghost_platform.orchestration.runtime.instance import OWNER_TAG, on_cluster
 from ghost_platform.storage.catalog import refresh_catalog
 from ghost_platform.storage.keys import digest
 
-MOST_LOCAL_STEPS = 3
+TASKS, TASK_DONE = "tasks", "Finished "
 
 
 def launchpad_resource(current: BaseModel) -> dg.ConfigurableResource:
@@ -64,13 +64,15 @@ def _given(context: dg.OpExecutionContext, resource: str) -> dict[str, Any]:
 
 
 def in_steps(tasks: Sequence[Any], name: Callable[[Any], str]) -> Iterator[dg.DynamicOutput]:
-    """A step for each task on a cluster. In one process a step only adds the cost of recording it."""
-    # Tasks overlap in pairs.
-    size = 1 if on_cluster() else 2 * -(-len(tasks) // (2 * MOST_LOCAL_STEPS)) or 1
-    for start in range(0, len(tasks), size):
-        yield dg.DynamicOutput(
-            list(tasks[start : start + size]), re.sub(r"[^A-Za-z0-9]", "_", name(tasks[start]))
-        )
+    """A step for each task on a cluster. In one process, cores would stand idle between steps."""
+    for own in [[task] for task in tasks] if on_cluster() else filter(None, [list(tasks)]):
+        yield dg.DynamicOutput(own, re.sub(r"[^A-Za-z0-9]", "_", name(own[0])), metadata={TASKS: len(own)})
+
+
+def note_done(context: dg.OpExecutionContext, part: str) -> None:
+    """Say in the run's log that one of the step's tasks has ended. Any thread may."""
+    step = context.get_step_execution_context().step.key
+    context.instance.report_engine_event(f"{TASK_DONE}{part}", context.run, step_key=step)
 
 
 class StepResults(dg.IOManager):

@@ -9,7 +9,7 @@ import dagster as dg
 from ghost_platform.density.parallel import map_overlapping
 from ghost_platform.orchestration.factory import display
 from ghost_platform.orchestration.factory.pipeline import Pipeline, Step, Task
-from ghost_platform.orchestration.factory.resources import at_site, in_steps, show_new_tables
+from ghost_platform.orchestration.factory.resources import at_site, in_steps, note_done, show_new_tables
 from ghost_platform.storage.tables import Table
 
 
@@ -33,8 +33,12 @@ def step_assets(pipeline: Pipeline, step: Step, turn: int) -> dg.AssetsDefinitio
 
     @op(name=f"build_{name}")
     def build(context: dg.OpExecutionContext, tasks: list[Task]) -> list[Task]:
+        def work(task: Task) -> None:
+            step.work(site, task)
+            note_done(context, task.part)
+
         with at_site(context, pipeline) as site:
-            map_overlapping(partial(step.work, site), tasks)
+            map_overlapping(work, tasks)
         return tasks
 
     fans_out = type(step).plan is not Step.plan

@@ -76,7 +76,8 @@ class Validation(_ModelStep):
             return []
         # With every fold done, one is still named, to tell the last step which fit set to publish.
         left = [label for label in fit_set.folds if not fit_set.has(label)] or list(fit_set.folds)[:1]
-        return [Task(fit_set.key, label) for label in left]
+        # A recipe names its largest fits last, and they should not be left to run alone.
+        return [Task(fit_set.key, label) for label in reversed(left)]
 
     def work(self, site: Site, task: Task) -> None:
         FitSet(site.warehouse, self.recipe, task.key).validate(task.part, site.settings)

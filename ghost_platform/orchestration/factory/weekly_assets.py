@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import dagster as dg
@@ -10,10 +10,15 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData as Target,
 )
 
-from ghost_platform.density.parallel import map_overlapping
 from ghost_platform.orchestration.factory import display, weeks
 from ghost_platform.orchestration.factory.pipeline import Intake, Pipeline, Site
-from ghost_platform.orchestration.factory.resources import at_site, folder_of, in_steps, show_new_tables
+from ghost_platform.orchestration.factory.resources import (
+    at_site,
+    folder_of,
+    in_steps,
+    note_done,
+    show_new_tables,
+)
 from ghost_platform.orchestration.factory.weeks import Report
 from ghost_platform.orchestration.runtime.instance import add_weeks
 from ghost_platform.storage.keys import digest
@@ -100,11 +105,13 @@ def weekly_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
 
     @dg.op(name=f"build_{name}", required_resource_keys=needs)
     def build(context: dg.OpExecutionContext, keys: list[str]) -> list[Report]:
+        def work(week: str) -> Report:
+            report = weeks.build_week(site, intake, week)
+            note_done(context, week)
+            return report
+
         with at_site(context, pipeline) as site:
-            (intake := look(context, site)).build_ahead(keys)
-            return map_overlapping(
-                partial(weeks.build_week, site, intake), keys, pipeline.source.weeks_at_once
-            )
+            return (intake := look(context, site)).share_out(work, keys)
 
     def log_week(context: dg.OpExecutionContext, site: Site, report: Report) -> None:
         week, intake, versions = report.week, look(context, site), {folder: FOLDER_VERSION}

@@ -1,10 +1,11 @@
 """The Big Data Bowl's files to each week's plays, catches and positions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from ghost_platform.density.parallel import map_overlapping
 from ghost_platform.errors import GhostError
 from ghost_platform.nfl.catches import extract_catches
 from ghost_platform.nfl.tables import CATCHES, PLAYS, POSITIONS, CatchNotes
@@ -22,7 +23,6 @@ STAGE = Stage([CATCHES, PLAYS, POSITIONS], code_version(extract_catches.__module
 
 class Catches(Source):
     stages = (STAGE,)
-    weeks_at_once = 2
 
     def listing(self, warehouse: Warehouse, folder: DataFolder) -> str:
         return listing_key(
@@ -53,6 +53,9 @@ class CatchIntake(Intake):
                 self._ingest(week)
         except GhostError as error:
             yield error
+
+    def share_out[Done](self, work: Callable[[str], Done], weeks: Sequence[str]) -> list[Done]:
+        return map_overlapping(work, weeks)
 
     def _ingest(self, week: str) -> None:
         warehouse, header = self.warehouse, self.warehouse.header(CATCHES, week)

@@ -5,13 +5,16 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from typing import cast
 
 import dagster as dg
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TaskID, TimeElapsedColumn
 from sqlalchemy.exc import SQLAlchemyError
 
-EVENTS = {dg.DagsterEventType.STEP_START, dg.DagsterEventType.STEP_OUTPUT, dg.DagsterEventType.STEP_SUCCESS}
+from ghost_platform.orchestration.factory.resources import TASK_DONE, TASKS
+
+EVENTS = {dg.DagsterEventType(name) for name in ("STEP_START", "STEP_OUTPUT", "STEP_SUCCESS", "ENGINE_EVENT")}
 
 
 @contextmanager
@@ -52,14 +55,16 @@ def _follow(
         page = instance.get_records_for_run(runs[0].run_id, cursor, EVENTS)
         cursor = page.cursor
         for event in (record.event_log_entry.get_dagster_event() for record in page.records):
-            asset = re.split(r"[.\[]", event.step_key or "")[0]
+            if not event.step_key:
+                continue
+            asset = re.split(r"[.\[]", event.step_key)[0]
             if asset not in tasks:
                 tasks[asset], totals[asset] = bars.add_task(asset, total=1), 1
-            planning = ".plan_" in (event.step_key or "")
-            if planning and event.is_successful_output:
-                totals[asset] += 1
+            stage = re.findall(r"\.(plan|build|judge)_", event.step_key)
+            if stage == ["plan"] and event.is_successful_output:
+                totals[asset] += cast(int, event.step_output_data.metadata[TASKS].value)
                 bars.update(tasks[asset], total=totals[asset])
-            elif event.is_step_success and not planning and ".judge_" not in (event.step_key or ""):
+            elif (event.is_step_success and not stage) or (event.message or "").startswith(TASK_DONE):
                 bars.advance(tasks[asset])
                 if not bars.console.is_interactive:
                     done = bars.tasks[tasks[asset]].completed

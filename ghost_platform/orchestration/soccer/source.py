@@ -173,16 +173,19 @@ class MatchIntake(Intake):
             except GhostError as error:
                 yield error if match_id in str(error) else type(error)(f"match {match_id}: {error}")
 
-    def build_ahead(self, weeks: Sequence[str]) -> None:
+    def share_out[Done](self, work: Callable[[str], Done], weeks: Sequence[str]) -> list[Done]:
         small = {
             week: {m: self.arrivals[m] for m in self.weeks.get(week, ()) if self._is_small_and_new(m, week)}
             for week in weeks
         }
         processes = min(thread_count(), MOST_PROCESSES, len(weeks))
-        if processes > 1 and sum(map(len, small.values())) >= MANY_MATCHES:
-            from joblib import Parallel, delayed
+        if processes < 2 or sum(map(len, small.values())) < MANY_MATCHES:
+            return super().share_out(work, weeks)
+        from joblib import Parallel, delayed
 
-            Parallel(processes)(delayed(_build)(self._of(week, own), week) for week, own in small.items())
+        # `work` then finds little left to do, and reports the errors.
+        jobs = (delayed(_build)(self._of(week, own), week) for week, own in small.items())
+        return list(map(work, Parallel(processes, return_as="generator")(jobs)))
 
     def describe(self, week: str) -> dict[str, Any]:
         headers = (self.warehouse.header(MATCHES, match) for match in self.weeks.get(week, ()))
@@ -281,9 +284,10 @@ class MatchIntake(Intake):
         }
 
 
-def _build(intake: MatchIntake, week: str) -> None:
+def _build(intake: MatchIntake, week: str) -> str:
     for _ in intake.build(week):
         pass
+    return week
 
 
 def _load(arrival: Arrival) -> Match:

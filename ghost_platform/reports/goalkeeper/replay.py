@@ -66,7 +66,7 @@ class Reels:
                 (samples["team_id"] == team) & samples["time_seconds"].between(start, end)
             ).to_numpy()
         samples = samples[is_shown].drop_duplicates(["frame_id", "team_id"], ignore_index=True)
-        grading = Grading(model, add_features(match, samples), lambda rows, row, x, y: x * np.nan)
+        grading = Grading(model, add_features(match, samples), threat=None)
         regions: dict[int, tuple[np.ndarray, ...]] = {}
         for batch, densities in grading.batches:
             regions.update(zip(batch, region_runs(densities.probabilities), strict=True))
