@@ -1,8 +1,6 @@
 """The code location that Dagster's UI and daemon load, for the warehouse at GHOST_WAREHOUSE."""
 
-import os
-
 from ghost_platform.orchestration.definitions import build_definitions
-from ghost_platform.storage.warehouse import Warehouse
+from ghost_platform.storage.warehouse import Warehouse, usual_root
 
-defs = build_definitions(Warehouse(os.environ.get("GHOST_WAREHOUSE") or "warehouse"))
+defs = build_definitions(Warehouse(usual_root()))

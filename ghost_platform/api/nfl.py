@@ -1,6 +1,5 @@
 """The NFL ghost from Python: catches, their values, leaderboards, registered models and pictures."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -68,5 +67,4 @@ def plot_play(game_id: int, play_id: int, warehouse: str | Path | None = None) -
     """A valued catch: its density of yards after the catch, its ghost, and the value of each spot."""
     from ghost_platform.reports.nfl.play import draw_play
 
-    store = Warehouse.existing(warehouse or os.environ.get("GHOST_WAREHOUSE") or "warehouse")
-    return draw_play(store, game_id, play_id)
+    return draw_play(Warehouse.existing(warehouse), game_id, play_id)

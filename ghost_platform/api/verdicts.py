@@ -1,6 +1,5 @@
 """Keepers' habits, and who resembles whom."""
 
-import os
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -76,7 +75,7 @@ def similar_keepers(
 def _stored_season(root: str | Path | None) -> tuple[pd.DataFrame, pd.DataFrame]:
     from ghost_platform.storage.catalog import connect
 
-    warehouse = Warehouse.existing(root or os.environ.get("GHOST_WAREHOUSE") or "warehouse")
+    warehouse = Warehouse.existing(root)
     with connect(warehouse) as catalog:
         tables = set(catalog.sql("show tables").df()["name"])
         table = catalog.sql("from keeper_summaries").df() if "keeper_summaries" in tables else pd.DataFrame()

@@ -66,9 +66,7 @@ def _show(console: Console, match: Match) -> None:
     from ghost_platform.tracking.weeks import match_week
 
     info = match.info
-    teams = [info.home_team_id, info.away_team_id] if info.home_team_id else match.ends["team_id"].unique()
-    names = " v ".join(info.team_names.get(team, team) for team in teams if team)
-    title = f"Match {info.match_id}: {names}{' (simulated)' * info.simulated}"
+    title = f"Match {info.match_id}: {match.fixture}{' (simulated)' * info.simulated}"
     when = f"{info.kickoff:%Y-%m-%d}, week {match_week(info.kickoff)}" if info.kickoff else None
     console.print("".join(filter(str.isprintable, title)), style="bold")
     console.print(

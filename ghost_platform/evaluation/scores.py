@@ -1,5 +1,7 @@
 """Per-row scores of densities on a grid of any shape: losses, and the highest-density regions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numba import njit
@@ -41,6 +43,14 @@ def score_densities(
 def density_levels(probabilities: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """The mass of the smallest highest-density region around each cell: near 0 at the mode, 1 far out."""
     return _measure(*_flatten(probabilities, cells))[:, 1]
+
+
+def densest_cells(flat: np.ndarray, levels: Sequence[float]) -> list[np.ndarray]:
+    """For each level, a mask like `flat` (n, cells) of the fewest cells that hold that share of each row."""
+    descending = np.sort(flat)[:, ::-1]
+    mass = descending.cumsum(axis=1, dtype=np.float64)
+    lasts = ((mass >= level * mass[:, -1:]).argmax(axis=1, keepdims=True) for level in levels)
+    return [flat >= np.take_along_axis(descending, last, axis=1) for last in lasts]
 
 
 def _flatten(probabilities: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

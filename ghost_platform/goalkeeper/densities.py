@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ghost_platform.density.parallel import map_slices
 from ghost_platform.errors import InputError
+from ghost_platform.evaluation.scores import densest_cells
 
 _LOG_2 = np.float32(np.log(2))
 
@@ -115,10 +116,8 @@ class GhostGkDensities:
 def _regions(probabilities: np.ndarray, level: float) -> np.ndarray:
     if not 0 < level < 1:
         raise InputError(f"A region's level lies between 0 and 1, such as 0.9; got {level}.")
-    descending = np.sort(probabilities.reshape(len(probabilities), -1), axis=1)[:, ::-1]
-    cumulative = descending.cumsum(axis=1, dtype=np.float64)
-    last = (cumulative < level * cumulative[:, -1:]).sum(axis=1, keepdims=True)
-    return probabilities >= np.take_along_axis(descending, last, axis=1)[..., None]
+    (inside,) = densest_cells(probabilities.reshape(len(probabilities), -1), [level])
+    return inside.reshape(probabilities.shape)
 
 
 def _spread(probabilities: np.ndarray, grid: Grid) -> np.ndarray:

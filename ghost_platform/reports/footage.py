@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ghost_platform.density.parallel import map_slices
+from ghost_platform.evaluation.scores import densest_cells
 
 REGION_LEVELS = (0.5, 0.9)
 _UNKNOWN = -99999
@@ -35,12 +36,8 @@ def region_runs(probabilities: np.ndarray) -> list[tuple[np.ndarray, ...]]:
     flat = probabilities.reshape(len(probabilities), -1)
 
     def outline(part: slice) -> Iterable[tuple[np.ndarray, ...]]:
-        descending = np.sort(flat[part])[:, ::-1]
-        mass = descending.cumsum(axis=1)
         regions = []
-        for level in REGION_LEVELS:
-            last = (mass >= level).argmax(axis=1, keepdims=True)
-            inside = flat[part] >= np.take_along_axis(descending, last, axis=1)
+        for inside in densest_cells(flat[part], REGION_LEVELS):
             changes = np.diff(inside, prepend=False, append=False)
             row, cell = np.divmod(np.flatnonzero(changes), changes.shape[1])
             regions.append(np.split(cell.astype(np.int16), np.flatnonzero(np.diff(row)) + 1))

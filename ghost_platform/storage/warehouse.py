@@ -4,6 +4,7 @@ Nothing in it is ever changed in place, so any number of runs and readers can sh
 leaves only whole files.
 """
 
+import os
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -82,9 +83,9 @@ class Warehouse:
                 pass
 
     @classmethod
-    def existing(cls, root: Path | str) -> Warehouse:
+    def existing(cls, root: Path | str | None) -> Warehouse:
         """The warehouse at `root` for reading, or the demo's inside it while it has no tables of its own."""
-        root = Path(root).expanduser()
+        root = usual_root(root)
         for folder in (root, root / DEMO_FOLDER):
             if any(folder.glob("tables/*/*.parquet")):
                 return cls(folder)
@@ -251,6 +252,11 @@ class Warehouse:
             manifest = self.manifest
             yield manifest
             draft.write_text(manifest.model_dump_json(indent=2, exclude_defaults=True), encoding="utf-8")
+
+
+def usual_root(root: Path | str | None = None) -> Path:
+    """`root`, or else `GHOST_WAREHOUSE`, or else ./warehouse."""
+    return Path(root or os.environ.get("GHOST_WAREHOUSE") or "warehouse").expanduser()
 
 
 def _own_header[N: Notes](path: Path, notes: type[N]) -> Header[N] | None:

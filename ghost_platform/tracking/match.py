@@ -88,11 +88,17 @@ class Match:
         far[periods, list(map(teams.index, self.ends["team_id"].tolist()))] = self.ends["defends_far_goal"]
         return far
 
+    @property
+    def fixture(self) -> str:
+        """Such as "Home v Away"."""
+        info = self.info
+        teams = [info.home_team_id, info.away_team_id] if info.home_team_id else self.ends["team_id"].unique()
+        return " v ".join(info.team_names.get(team, team) for team in teams if team)
+
     def __repr__(self) -> str:
         info, frames = self.info, self.frames
-        teams = [info.home_team_id, info.away_team_id] if info.home_team_id else self.ends["team_id"].unique()
         facts = [
-            " v ".join(info.team_names.get(team, team) for team in teams if team),
+            self.fixture,
             info.kickoff and f"{info.kickoff:%Y-%m-%d}",
             info.provider + " (simulated)" * info.simulated,
             f"{len(frames[['period_id', 'frame_id']].drop_duplicates()):,} frames",

@@ -1,6 +1,7 @@
 """A season from files to champions and a report; what a second run redoes; and faults on the way."""
 
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -60,6 +61,11 @@ def test_the_champion_keeps_the_sizes_of_habits_and_keepers_can_be_compared(trai
     assert champion.metadata[COMPONENTS_KEY]["defending"] == habit_components(grades)["defending"]
     listed = ghost("similar", "keeper 01", "--warehouse", trained.warehouse).output
     assert listed.index("Keeper 01") < listed.index("In his competition") < listed.rindex("Keeper 0")
+
+
+def test_the_log_counts_each_fold_and_promotion_comes_before_the_grades(trained):
+    assert re.findall(r" cv_scores (\S+)", trained.output) == ["1/3", "2/3", "3/3"]
+    assert trained.output.index(" ghost_gk_registry 1/1") < trained.output.index(" keeper_grades 1/")
 
 
 def test_no_week_is_graded_by_a_model_that_learned_it(trained):

@@ -231,3 +231,9 @@ def test_any_part_of_a_match_is_a_valid_match(rows, n_keepers):
     match = build(raw)
     assert len(Frames.validate(match.frames)) == len(raw)
     assert measures(match)["keepers"] == n_keepers
+
+
+def test_equal_ids_in_different_objects_are_one_id():
+    column = pd.Series(["".join(["1", "7"]), None, "17", float("nan"), str(17), "4"] * 2, dtype=object)
+    ids = normalise_ids(column[::-1])
+    assert ids.categories.tolist() == ["17", "4"] and ids.codes.tolist() == [1, 0, -1, 0, -1, 0] * 2

@@ -25,7 +25,7 @@ def value_shots(shots: pd.DataFrame, ghost: KeeperModel, goal: GoalModel | None 
     scenes = shots[~shots["excluded"].isin(WITHOUT_SCENE)]
     # Grading would value a keeper off the grid, where no goal model has been. `status` keeps the true cause.
     scenes = scenes.assign(excluded=scenes["excluded"].replace("outside_grid", "not_visible"))
-    grading = Grading(ghost, scenes, goal.chance if goal else lambda rows, row, x, y: x * np.nan)
+    grading = Grading(ghost, scenes, goal.chance if goal else None)
     safest = np.full((len(scenes), len(SAFEST)), np.nan)
     for batch, densities in grading.batches:
         if goal:

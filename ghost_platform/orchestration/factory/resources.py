@@ -15,7 +15,7 @@ from ghost_platform.orchestration.runtime.instance import OWNER_TAG, on_cluster
 from ghost_platform.storage.catalog import refresh_catalog
 from ghost_platform.storage.keys import digest
 
-TASKS, TASK_DONE = "tasks", "Finished "
+TASKS, TASK_DONE = "tasks", "Task done: "
 
 
 def launchpad_resource(current: BaseModel) -> dg.ConfigurableResource:

@@ -16,7 +16,7 @@ from ghost_platform.errors import InputError
 from ghost_platform.providers.files import naming, read_json, read_xml
 from ghost_platform.providers.match_json import parse_kickoff
 from ghost_platform.providers.native import feeds
-from ghost_platform.providers.native.feeds import BALL, Member, Sightings
+from ghost_platform.providers.native.feeds import BALL, NOBODY, OFFICIAL, Member, Sightings
 from ghost_platform.providers.reader import Files, RawMatch, Reader
 from ghost_platform.tracking.cleaning import SHOOT_OUT_PERIOD
 from ghost_platform.tracking.geometry import PITCH_LENGTH_M, PITCH_WIDTH_M
@@ -140,7 +140,7 @@ def _people_samples(feed: dict[str, Any]) -> tuple[list[Member], np.ndarray]:
         plays = person["role"]["name"] in _PLAYING_ROLES
         place = places.get(_id(person["personId"]), unlisted) if plays else official
         samples += [(place, centroid["time"], *centroid["pos"][:2]) for centroid in person["centroid"]]
-    return [*members, Member(None, "referee"), Member(None, None)], np.array(samples, float).reshape(-1, 4)
+    return [*members, OFFICIAL, NOBODY], np.array(samples, float).reshape(-1, 4)
 
 
 READER = Reader(

@@ -89,7 +89,9 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
         frames["frameIdx"].to_numpy(),
         frames["gameClock"].to_numpy(),
         state=positions_in(frames["live"], [True, False]),
-        holder=pd.Categorical(teams).take(positions_in(frames["lastTouch"], _SIDES), allow_fill=True),
+        holder=pd.Categorical(teams).take(
+            positions_in(pc.utf8_lower(frames["lastTouch"]), _SIDES), allow_fill=True
+        ),
     )
     members, balls = [BALL], pc.struct_field(frames["ball"], "xyz")
     has_ball = pc.list_value_length(balls).fill_null(0).to_numpy() > 0

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from ghost_platform.errors import InputError
 from ghost_platform.providers.files import naming, read_json
 from ghost_platform.providers.native import feeds
-from ghost_platform.providers.native.feeds import BALL, Member, Sightings, required_id
+from ghost_platform.providers.native.feeds import BALL, NOBODY, OFFICIAL, Member, Sightings, required_id
 from ghost_platform.providers.native.json_frames import (
     places_of_frames,
     positions_in,
@@ -131,7 +131,7 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
     )
 
     # After the roster come the four GROUPS and, last, whoever is unknown.
-    members = [*roster, *(Member(None, team) for team in (*teams, "referee")), BALL, Member(None, None)]
+    members = [*roster, *(Member(None, team) for team in teams), OFFICIAL, BALL, NOBODY]
     frame, players = unnest(table["player_data"], places)
     current = _sightings(frame, positions_in(pc.struct_field(players, "player_id"), player_ids), players)
     ball = _sightings(places, np.full(len(places), members.index(BALL)), table["ball_data"])
