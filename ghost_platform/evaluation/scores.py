@@ -47,9 +47,14 @@ def density_levels(probabilities: np.ndarray, cells: np.ndarray) -> np.ndarray:
 
 def densest_cells(flat: np.ndarray, levels: Sequence[float]) -> list[np.ndarray]:
     """For each level, a mask like `flat` (n, cells) of the fewest cells that hold that share of each row."""
+    totals = np.einsum("nc->n", flat).astype(float)[:, None]
+    # Cells under this hold too little, all together, to be needed. That is most of them.
+    least = ((1 - max(levels)) * totals / flat.shape[1] / 2).astype(flat.dtype)
     descending = np.sort(flat)[:, ::-1]
-    mass = descending.cumsum(axis=1, dtype=np.float64)
-    lasts = ((mass >= level * mass[:, -1:]).argmax(axis=1, keepdims=True) for level in levels)
+    mass = descending[:, : (descending >= least).any(axis=0).sum()].cumsum(axis=1, dtype=np.float64)
+    lasts = (
+        (mass < level * totals).sum(axis=1, keepdims=True).clip(max=mass.shape[1] - 1) for level in levels
+    )
     return [flat >= np.take_along_axis(descending, last, axis=1) for last in lasts]
 
 

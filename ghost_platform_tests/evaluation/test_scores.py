@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ghost_platform.evaluation.scores import REGION_PERCENTS, density_levels, score_densities
+from ghost_platform.evaluation.scores import REGION_PERCENTS, densest_cells, density_levels, score_densities
 
 
 @given(
@@ -58,3 +58,13 @@ def test_no_rows_give_an_empty_table():
 def test_what_is_not_a_density_or_not_a_cell_is_refused(grid, cell):
     with pytest.raises(ValueError, match="each"):
         score_densities(np.array([grid]), [cell], 1)
+
+
+@pytest.mark.parametrize("sharpness", [0.1, 1, 8])
+def test_a_region_is_the_fewest_cells_that_hold_its_level(sharpness):
+    flat = np.exp(sharpness * np.random.default_rng(0).normal(size=(20, 300))).astype("float32")
+    levels, shares = (0.5, 0.9, 0.999), flat / flat.sum(axis=1, keepdims=True, dtype=float)
+    for level, inside in zip(levels, densest_cells(flat, levels), strict=True):
+        held, least = (shares * inside).sum(axis=1), np.where(inside, shares, 1).min(axis=1)
+        assert (held >= level - 1e-6).all() and (held - least < level + 1e-6).all()
+        assert (np.where(inside, 0, shares).max(axis=1) < least).all()
