@@ -10,6 +10,7 @@ from ghost_platform.density.parallel import map_overlapping
 from ghost_platform.orchestration.factory import display
 from ghost_platform.orchestration.factory.pipeline import Pipeline, Step, Task
 from ghost_platform.orchestration.factory.resources import at_site, in_steps, note_done, show_new_tables
+from ghost_platform.orchestration.runtime.instance import on_cluster
 from ghost_platform.storage.tables import Table
 
 
@@ -18,7 +19,10 @@ def step_assets(pipeline: Pipeline, step: Step, turn: int) -> dg.AssetsDefinitio
     tables = {asset.name: asset for asset in step.assets if isinstance(asset, Table)}
     described = dict((a.name, a.description) if isinstance(a, Table) else a for a in step.assets)
     name, needs = next(iter(described)), {"warehouse", pipeline.named("settings")}
-    op = partial(dg.op, required_resource_keys=needs, tags={"dagster/priority": -turn})
+    # Celery ignores this tag, and warns of it.
+    op = partial(
+        dg.op, required_resource_keys=needs, tags={} if on_cluster() else {"dagster/priority": -turn}
+    )
     specs = [dg.AssetCheckSpec(check, asset=name, description=text) for check, text in step.warnings.items()]
     outs = {
         out: dg.Out(dg.Nothing, is_required=False)
