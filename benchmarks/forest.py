@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from benchmarks.timing import print_table, seconds
 from ghost_platform.density import RFCDE
-from ghost_platform.density.parallel import thread_count
 from ghost_platform.density.smoothing import cde_losses
+from ghost_platform.parallel import thread_count
 
 N_BASIS, LEAF_SIZE = 15, 5
 TEST_ROWS = 5000

@@ -10,7 +10,7 @@ import numpy as np
 
 from ghost_platform.density.growing import Bags
 from ghost_platform.density.neighbours import Neighbours
-from ghost_platform.density.parallel import map_slices, map_threads
+from ghost_platform.parallel import map_slices, map_threads
 
 _MAX_ROWS = 8192
 _DRAWS, _MAX_DRAWS_PER_ROW = 400_000, 400

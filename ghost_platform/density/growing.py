@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from ghost_platform.density.arguments import checked_count, checked_max_features, checked_responses
 from ghost_platform.density.lanes import WIDTH, aligned_zeros, padded
-from ghost_platform.density.parallel import map_threads
 from ghost_platform.density.splitting import MISSING_CODE, SCRATCH_ROWS, grow_tree
 from ghost_platform.density.trees import Trees
 from ghost_platform.errors import InputError
+from ghost_platform.parallel import map_threads
 
 # Bin edges come from at most about this many rows.
 _BINNING_ROWS = 100_000

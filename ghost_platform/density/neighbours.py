@@ -7,8 +7,8 @@ import numpy as np
 from numba import njit, uint64
 from scipy.sparse import csr_array
 
-from ghost_platform.density.parallel import map_slices, map_threads
 from ghost_platform.density.trees import Trees
+from ghost_platform.parallel import map_slices, map_threads
 
 # Numbers of scratch space for one batch of rows.
 _BATCH_VALUES = 2**23

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from ghost_platform.density.lanes import WIDTH, aligned_zeros, load, padded, splat, store
 from ghost_platform.density.neighbours import Neighbours
-from ghost_platform.density.parallel import map_slices, thread_count
 from ghost_platform.errors import InputError
+from ghost_platform.parallel import map_slices, thread_count
 
 # Bandwidths at which the kernel is cut off. It has fallen to 2e-11 of its peak by then.
 REACH = 7.0
@@ -32,6 +32,7 @@ def predict_on_grid(
 ) -> np.ndarray:
     """(n, *axis lengths) a forest's densities. The axes ascend."""
     out, responses = np.empty((len(features), *map(len, axes))), neighbours.responses
+    # Trees that never split give every row the same density.
     if neighbours.trees.n_leaves == neighbours.trees.n_trees and len(features) > 1:
         out[:] = predict_on_grid(neighbours, features[:1], bandwidth, axes)
         return out

@@ -8,8 +8,8 @@ import numpy as np
 from numba import njit, uint64
 from numpy.typing import ArrayLike
 
-from ghost_platform.density.parallel import map_slices
 from ghost_platform.errors import ArtifactError, InputError
+from ghost_platform.parallel import map_slices
 
 LEAF = -1
 # Rows that walk one tree before the next tree is fetched into the cache.
@@ -127,10 +127,8 @@ class Trees:
         leaves = np.flatnonzero(self.feature == LEAF)
         steps["column"] = (2 * self.feature + self.missing_left) * _BLOCK
         steps["threshold"], steps["left"] = self.threshold, self.left
-        for name, values in zip(
-            _STEP.names or (), (_BLOCK, np.inf, leaves, np.arange(len(leaves))), strict=True
-        ):
-            steps[name][leaves] = values
+        steps["column"][leaves], steps["threshold"][leaves] = _BLOCK, np.inf
+        steps["left"][leaves], steps["leaf"][leaves] = leaves, np.arange(len(leaves))
         return steps
 
 

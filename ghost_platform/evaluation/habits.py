@@ -14,7 +14,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from ghost_platform.density.parallel import one_blas_thread
+from ghost_platform.parallel import one_blas_thread
 
 Components = Mapping[str, float]
 """The standard deviation of `noise` and of each part; `<part>_doubt` is the standard error of its log."""

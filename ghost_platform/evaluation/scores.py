@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from ghost_platform.density.parallel import map_slices
+from ghost_platform.parallel import map_slices
 
 REGION_PERCENTS = (50, 80, 90, 95)
 # Mixed into every density, so that one empty cell cannot make the log loss infinite.

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ghost_platform.density.parallel import map_threads, one_blas_thread
 from ghost_platform.errors import InputError
 from ghost_platform.evaluation.habits import Components, fit_habits
 from ghost_platform.goalkeeper.grading.grades import OFFSETS
@@ -18,6 +17,7 @@ from ghost_platform.goalkeeper.learning.scatter import fit_width
 from ghost_platform.goalkeeper.learning.training import choose_rows, cross_fit_folds, describe_rows
 from ghost_platform.goalkeeper.model import BUNDLED, KeeperModel
 from ghost_platform.goalkeeper.validation.scoring import score_model
+from ghost_platform.parallel import map_threads, one_blas_thread
 from ghost_platform.tracking.columns import as_table
 from ghost_platform.tracking.geometry import GOAL_Y_M
 

@@ -9,9 +9,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from ghost_platform.density.parallel import map_slices
 from ghost_platform.errors import InputError
 from ghost_platform.evaluation.scores import densest_cells
+from ghost_platform.parallel import map_slices
 
 _LOG_2 = np.float32(np.log(2))
 

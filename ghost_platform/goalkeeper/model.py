@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from ghost_platform.density.formulas import Inputs
-from ghost_platform.density.parallel import map_slices, one_blas_thread
 from ghost_platform.errors import GhostError
 from ghost_platform.goalkeeper.densities import GhostGkDensities, Grid
 from ghost_platform.goalkeeper.learning.inputs import GOAL_CENTRE, feature_matrix, ghost_inputs
@@ -19,6 +18,7 @@ from ghost_platform.goalkeeper.learning.point import PointModel
 from ghost_platform.goalkeeper.learning.scatter import ScatterModel
 from ghost_platform.goalkeeper.learning.training import choose_rows, describe_rows, fit_ghost
 from ghost_platform.goalkeeper.settings import GhostGkSettings
+from ghost_platform.parallel import map_slices, one_blas_thread
 from ghost_platform.storage.artifact import load_artifact, save_artifact
 from ghost_platform.tracking.columns import as_table
 

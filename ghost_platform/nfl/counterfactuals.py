@@ -2,7 +2,7 @@
 
 The ghosts share the receiver and the quarterback, so most splits send them all one way and are pruned.
 The rest work on *pages*: the ghosts of 64 cells in one draw, as a set of bits. A split divides a page with
-a few comparisons, and a leaf adds its value to the page's ghosts with a masked sum.
+a few comparisons, until each ghost has a leaf, whose value it adds to its sums.
 """
 
 from collections.abc import Sequence

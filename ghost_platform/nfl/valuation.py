@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ghost_platform.density.parallel import map_slices, one_blas_thread
 from ghost_platform.errors import InputError
 from ghost_platform.nfl.catches import KEY
 from ghost_platform.nfl.counterfactuals import ForestRatio
@@ -15,6 +14,7 @@ from ghost_platform.nfl.features import GHOST_FEATURES, YAC_FEATURES, bearing, d
 from ghost_platform.nfl.models import Cells, GhostModel, YacModel
 from ghost_platform.nfl.settings import NflSettings
 from ghost_platform.nfl.trajectories import Trajectories
+from ghost_platform.parallel import map_slices, one_blas_thread
 
 _PLAY = [*KEY, "season", "week", "match_week"]
 _CARRIED = [*_PLAY, "defense", "defender_id", "defender", "position", "yac"]

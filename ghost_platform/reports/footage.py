@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ghost_platform.density.parallel import map_slices
 from ghost_platform.evaluation.scores import densest_cells
+from ghost_platform.parallel import map_slices
 
 REGION_LEVELS = (0.5, 0.9)
 _UNKNOWN = -99999

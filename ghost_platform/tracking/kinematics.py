@@ -1,8 +1,11 @@
 """Velocities from positions, where the provider gave none."""
 
+from itertools import pairwise, starmap
+
 import numpy as np
 from numba import njit
 
+from ghost_platform.parallel import map_threads
 from ghost_platform.tracking.clock import longest_step
 from ghost_platform.tracking.rows import Rows
 
@@ -18,22 +21,26 @@ def fill_velocities(rows: Rows, starts: np.ndarray) -> None:
     if not missing.any():
         return
     ball = len(rows.players)
-    who = np.where(rows.is_ball, ball, rows.player)
-    tracks = np.argsort(who, kind="stable")
     rows.vx, rows.vy, rows.x, rows.y = (
         np.require(values, requirements=["C", "O", "W"]) for values in (rows.vx, rows.vy, rows.x, rows.y)
     )
-    rows.vx[missing] = rows.vy[missing] = np.nan
     max_step = longest_step(rows.time[starts[:-1]])
-    bounds = np.cumsum(np.bincount(who + 1, minlength=ball + 2))
-    _differentiate(tracks, bounds, rows.period, rows.time, rows.x, rows.y, max_step, rows.vx, rows.vy)
+
+    def fill(own: slice) -> None:
+        who = np.where(rows.is_ball[own], ball, rows.player[own])
+        tracks, bounds = np.argsort(who, kind="stable"), np.bincount(who + 1, minlength=ball + 2).cumsum()
+        vx, vy = rows.vx[own], rows.vy[own]
+        vx[missing[own]] = vy[missing[own]] = np.nan
+        _differentiate(tracks, bounds, rows.time[own], rows.x[own], rows.y[own], max_step, vx, vy)
+
+    kick_offs = starts[np.unique(rows.period[starts[:-1]], return_index=True)[1]]
+    map_threads(fill, starmap(slice, pairwise([*kick_offs, starts[-1]])))
 
 
 @njit(cache=True, nogil=True)
 def _differentiate(
     tracks: np.ndarray,
     bounds: np.ndarray,
-    period: np.ndarray,
     time: np.ndarray,
     x: np.ndarray,
     y: np.ndarray,
@@ -41,7 +48,7 @@ def _differentiate(
     vx: np.ndarray,
     vy: np.ndarray,
 ) -> None:
-    """`tracks[bounds[k]:bounds[k + 1]]` are object k's rows in time order; the last object is the ball."""
+    """`tracks[bounds[k]:bounds[k + 1]]` are object k's rows of one period, in order. The ball is last."""
     reach = WINDOW_S / 2 + 1e-6
     for who in range(len(bounds) - 1):
         fastest = FASTEST_BALL_MS if who == len(bounds) - 2 else FASTEST_PLAYER_MS
@@ -53,7 +60,7 @@ def _differentiate(
             # The next and the previous sighting always count, so that slow feeds get velocities too.
             while late + 1 < bounds[who + 1]:
                 last, following = tracks[late], tracks[late + 1]
-                if period[following] != period[last] or time[following] - time[last] > max_step:
+                if time[following] - time[last] > max_step:
                     break
                 if late > here and time[following] - time[row] > reach:
                     break

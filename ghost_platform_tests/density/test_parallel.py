@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from ghost_platform.density.parallel import map_slices, map_threads, one_blas_thread
+from ghost_platform.parallel import map_slices, map_threads, one_blas_thread
 
 
 @given(st.integers(0, 3000), st.integers(1, 300), st.none() | st.integers(5, 300))

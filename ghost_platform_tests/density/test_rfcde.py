@@ -8,7 +8,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import check_estimator
 
-from ghost_platform.density import RFCDE, parallel
+from ghost_platform import parallel
+from ghost_platform.density import RFCDE
 from ghost_platform.errors import ArtifactError, InputError
 
 GRID = np.linspace(-9, 9, 145)

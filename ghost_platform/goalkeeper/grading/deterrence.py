@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from ghost_platform.density.parallel import map_slices
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.densities import Grid
+from ghost_platform.parallel import map_slices
 
 Threat = Callable[[pd.DataFrame, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """`threat(rows, row, x, y)`: for each `i`, the danger in state `rows.iloc[row[i]]` with a keeper at

@@ -7,9 +7,9 @@ import numpy as np
 from ghost_platform.density.boosted import BoostedTrees
 from ghost_platform.density.descent import Loss
 from ghost_platform.density.network import Network, training_steps
-from ghost_platform.density.parallel import map_threads
 from ghost_platform.goalkeeper.learning.inputs import MIRROR_POINT
 from ghost_platform.goalkeeper.settings import GhostGkSettings
+from ghost_platform.parallel import map_threads
 from ghost_platform.storage.artifact import Parts
 
 # On real tracking and real shots, one of these erred as little as a network of twice the size.

@@ -8,7 +8,6 @@ import pandas as pd
 from numba import njit
 
 from ghost_platform.density.formulas import Inputs
-from ghost_platform.density.parallel import map_slices
 from ghost_platform.errors import InputError
 from ghost_platform.goalkeeper.densities import Grid
 from ghost_platform.goalkeeper.learning.degrading import degraded
@@ -28,6 +27,7 @@ from ghost_platform.goalkeeper.learning.scatter import (
 from ghost_platform.goalkeeper.rows.formation import PLAYER_COLUMNS
 from ghost_platform.goalkeeper.rows.samples import is_usable
 from ghost_platform.goalkeeper.settings import GhostGkSettings
+from ghost_platform.parallel import map_slices
 
 FEWEST_ROWS = 50
 # So that even `full` fits in a few GB. Its networks take too few steps to use more.

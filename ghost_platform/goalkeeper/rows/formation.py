@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from ghost_platform.density.parallel import map_slices
 from ghost_platform.goalkeeper.rows.timeline import Timeline
+from ghost_platform.parallel import map_slices
 from ghost_platform.tracking.geometry import GOAL_Y_M, PENALTY_AREA_DEPTH_M, PENALTY_AREA_HALF_WIDTH_M
 
 OUTFIELD = 10

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from ghost_platform.density.descent import Loss
 from ghost_platform.density.formulas import Inputs
 from ghost_platform.density.network import Network, logistic
-from ghost_platform.density.parallel import map_slices, map_threads, one_blas_thread
 from ghost_platform.errors import GhostError, InputError
 from ghost_platform.goalkeeper.learning.inputs import feature_matrix
 from ghost_platform.goalkeeper.learning.training import describe_rows
 from ghost_platform.goalkeeper.shots.inputs import OPTIONAL_GROUPS, keeper_inputs, scene_inputs
+from ghost_platform.parallel import map_slices, map_threads, one_blas_thread
 from ghost_platform.storage.artifact import load_artifact, save_artifact
 from ghost_platform.tracking.columns import as_table
 

@@ -10,9 +10,9 @@ from scipy import fft, ndimage, sparse, special
 from threadpoolctl import threadpool_limits
 
 from ghost_platform.density.boosted import BoostedTrees
-from ghost_platform.density.parallel import map_slices
 from ghost_platform.goalkeeper.densities import GhostGkDensities, Grid
 from ghost_platform.goalkeeper.rows.features import SILLY_KICKS_FEATURES
+from ghost_platform.parallel import map_slices
 from ghost_platform.tracking.geometry import GOAL_Y_M
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ from typing import Any
 
 import dagster as dg
 
-from ghost_platform.density.parallel import map_overlapping
 from ghost_platform.orchestration.factory import display
 from ghost_platform.orchestration.factory.pipeline import Pipeline, Step, Task
 from ghost_platform.orchestration.factory.resources import at_site, in_steps, note_done, show_new_tables
 from ghost_platform.orchestration.runtime.instance import on_cluster
+from ghost_platform.parallel import map_overlapping
 from ghost_platform.storage.tables import Table
 
 

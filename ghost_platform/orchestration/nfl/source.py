@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from ghost_platform.density.parallel import map_overlapping
 from ghost_platform.errors import GhostError
 from ghost_platform.nfl.catches import extract_catches
 from ghost_platform.nfl.tables import CATCHES, PLAYS, POSITIONS, CatchNotes
 from ghost_platform.nfl.upgrade import name_weeks_by_season
 from ghost_platform.orchestration.factory.pipeline import GONE, DataFolder, Intake, Site, Source, Stage
+from ghost_platform.parallel import map_overlapping
 from ghost_platform.providers.big_data_bowl.editions import find_weeks
 from ghost_platform.providers.big_data_bowl.moments import read_week
 from ghost_platform.storage.code import code_version

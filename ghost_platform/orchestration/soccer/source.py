@@ -15,7 +15,6 @@ from typing import Any
 
 import pandas as pd
 
-from ghost_platform.density.parallel import thread_count
 from ghost_platform.errors import GhostError, InputError
 from ghost_platform.orchestration.factory import display
 from ghost_platform.orchestration.factory.pipeline import GONE, Intake, Site, Source, Stage
@@ -31,6 +30,7 @@ from ghost_platform.orchestration.soccer.inventory import (
     take_inventory,
 )
 from ghost_platform.orchestration.soccer.tables import FRAMES, MATCH_TABLES, MATCHES, Origin
+from ghost_platform.parallel import thread_count
 from ghost_platform.storage.code import code_version
 from ghost_platform.storage.keys import digest
 from ghost_platform.storage.tables import Table, WeekNotes

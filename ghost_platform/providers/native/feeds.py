@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ghost_platform.errors import InputError
+from ghost_platform.parallel import map_threads
 from ghost_platform.tracking.cleaning import SHOOT_OUT_PERIOD
 from ghost_platform.tracking.events import EVENT_COLUMNS
 from ghost_platform.tracking.ids import normalise_id
@@ -40,6 +41,9 @@ class Sightings(NamedTuple):
     y: np.ndarray
     z: np.ndarray | float = np.nan
     visible: np.ndarray | int = -1
+
+
+_DTYPES = {"member": np.intp, "x": np.float32, "y": np.float32, "z": np.float32, "visible": np.int8}
 
 
 class Shot(NamedTuple):
@@ -107,11 +111,11 @@ def frames_table(
     frame = np.concatenate([part.frame for part in parts])
     order = np.argsort(frame, kind="stable")[np.count_nonzero(frame < 0) :]
 
-    def gather(field: str, dtype: type) -> np.ndarray:
+    def gather(field: str) -> np.ndarray:
         pieces = [
             np.broadcast_to(getattr(part, field), size) for part, size in zip(parts, sizes, strict=True)
         ]
-        return np.concatenate(pieces, dtype=dtype, casting="unsafe").take(order)
+        return np.concatenate(pieces, dtype=_DTYPES[field], casting="unsafe").take(order)
 
     # A roster that names no keeper for a team has role codes that we do not know.
     with_keeper = {member.team_id for member in members if member.keeper}
@@ -124,13 +128,13 @@ def frames_table(
         ),
     }
     per_frame = np.bincount(frame + 1, minlength=len(frames) + 1)[1:]
-    member, visible = gather("member", np.int32).astype(np.intp), gather("visible", np.int8)
+    member, x, y, z, visible = map_threads(gather, _DTYPES)
     columns = {
         **{name: column.array.repeat(per_frame) for name, column in frames.items()},
         **{name: column.take(member) for name, column in cast.items()},
-        "x": gather("x", np.float32) + np.float32(info.pitch_length / 2),
-        "y": gather("y", np.float32) + np.float32(info.pitch_width / 2),
-        "z": gather("z", np.float32),
+        "x": x + np.float32(info.pitch_length / 2),
+        "y": y + np.float32(info.pitch_width / 2),
+        "z": z,
         "visibility": pd.arrays.BooleanArray(visible == 1, visible < 0),
     }
     return pd.DataFrame(columns, copy=False)

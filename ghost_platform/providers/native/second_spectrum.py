@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ghost_platform.parallel import map_threads
 from ghost_platform.providers.files import is_json, read_json, read_xml
 from ghost_platform.providers.match_json import parse_kickoff
 from ghost_platform.providers.native import feeds
@@ -96,30 +97,31 @@ def read(files: Files, info: MatchInfo) -> RawMatch:
     members, balls = [BALL], pc.struct_field(frames["ball"], "xyz")
     has_ball = pc.list_value_length(balls).fill_null(0).to_numpy() > 0
     parts = [Sightings(np.where(has_ball, places, -1), np.zeros(len(places), int), *_axes(balls, 3))]
-    for side, team in zip(_SIDES, teams, strict=True):
+
+    def read_side(side: str) -> tuple[Sightings, list[Member]]:
         frame, players = unnest(frames[f"{side}Players"], places)
-        shirts, ids = (pc.struct_field(players, field).combine_chunks() for field in ("number", "playerId"))
         own = {shirt: member for (of, shirt), member in roster.items() if of == side}
         # Whoever the roster lacks goes by the tracking's own id.
-        member = positions_in(shirts, list(own)).copy()
-        others = ids.filter(member < 0).dictionary_encode(null_encoding="encode")
+        member = positions_in(pc.struct_field(players, "number"), list(own)).copy()
+        ids = pc.struct_field(players, "playerId").filter(member < 0).combine_chunks()
+        others, team = ids.dictionary_encode(null_encoding="encode"), teams[_SIDES.index(side)]
         member[member < 0] = len(own) + others.indices.to_numpy()
-        parts.append(Sightings(frame, len(members) + member, *_axes(pc.struct_field(players, "xyz"), 2)))
-        members += [
-            *own.values(),
-            *(Member(normalise_id(id_), team) for id_ in others.dictionary.to_pylist()),
-        ]
+        unlisted = [Member(normalise_id(id_), team) for id_ in others.dictionary.to_pylist()]
+        x, y = _axes(pc.struct_field(players, "xyz"), 2)
+        return Sightings(frame, member, x, y), [*own.values(), *unlisted]
+
+    for part, squad in map_threads(read_side, _SIDES):
+        parts.append(part._replace(member=len(members) + part.member))
+        members += squad
     return RawMatch(feeds.frames_table(info, table, members, parts), dropped=dropped)
 
 
-def _axes(points: pa.ChunkedArray, count: int) -> np.ndarray:
-    """(count, n) the first numbers of each list, with NaN for those that it lacks."""
+def _axes(points: pa.ChunkedArray, count: int) -> list[np.ndarray]:
+    """The lists' first numbers, their second, and so on, with NaN where a list is too short."""
     lengths = pc.list_value_length(points).fill_null(0).to_numpy()
-    values, axis = (
-        np.append(pc.list_flatten(points).to_numpy(), np.float32(np.nan)),
-        np.arange(count)[:, None],
-    )
-    return values[np.where(axis < lengths, lengths.cumsum() - lengths + axis, -1)]
+    values = pa.chunked_array([*pc.list_flatten(points).chunks, pa.nulls(1, pa.float32())]).to_numpy()
+    firsts = lengths.cumsum(dtype=np.int32) - lengths
+    return [values.take(np.where(axis < lengths, firsts + axis, -1)) for axis in range(count)]
 
 
 READER = Reader("second_spectrum", recognise, read_info, read, {"metadata": "its metadata (JSON or XML)"})

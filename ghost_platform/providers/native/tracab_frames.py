@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from ghost_platform.density.parallel import map_threads
 from ghost_platform.errors import InputError
+from ghost_platform.parallel import map_threads
 from ghost_platform.providers.files import is_json, open_text, plain_path
 from ghost_platform.providers.native.json_frames import read_json_frames, unnest
 
