@@ -125,14 +125,16 @@ class Network:
 @njit(nogil=True, cache=True)
 def _moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and deviation. An input that never varied gets an infinite one, which mutes it."""
-    count, sums, squares = np.zeros((3, X.shape[1]))
+    count, sums, squares, first = np.zeros((4, X.shape[1]))
     for row in range(0, len(X), max(1, len(X) // 20_000) | 1):
         for column in range(X.shape[1]):
             is_known = abs(X[row, column]) < np.inf
-            value = np.float64(X[row, column]) if is_known else 0.0
+            # Measured from a column's first value, or rounding would give a large constant a deviation.
+            first[column] = first[column] if count[column] or not is_known else X[row, column]
+            value = X[row, column] - first[column] if is_known else 0.0
             count[column] += is_known
             sums[column] += value
             squares[column] += value * value
     mean = sums / np.maximum(count, 1)
     deviation = np.sqrt(np.maximum(squares / np.maximum(count, 1) - mean**2, 0))
-    return mean.astype(np.float32), np.where(deviation > 1e-4, deviation, np.inf).astype(np.float32)
+    return (first + mean).astype(np.float32), np.where(deviation > 1e-4, deviation, np.inf).astype(np.float32)

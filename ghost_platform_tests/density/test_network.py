@@ -23,7 +23,7 @@ def test_the_scale_is_the_mean_size_of_the_targets():
     assert np.abs(network.predict(X) - X[:, :1]).mean() < 0.1
 
 
-@pytest.mark.parametrize("untrained", [7.0, np.nan])
+@pytest.mark.parametrize("untrained", [7.0, 100000.3, np.nan])
 def test_an_input_that_never_varied_is_ignored(untrained):
     known = np.insert(X, 3, untrained, axis=1)
     network = Network.from_arrays(Network.fit(known, X[:, :1], Loss.DISTANCE, (8,), 40, 0).to_arrays())
